@@ -2,6 +2,7 @@ import os
 import sys
 from itertools import groupby
 
+import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -14,6 +15,11 @@ settings.load_profile("seeded")
 
 # The quick run is chosen by position, so that a new test file is in it without anyone marking it.
 _QUICK_STRIDE = 40
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offscreen_application(qapp):
+    """Made first, or on Windows an export would make a native one, whose file dialogs no test can answer."""
 
 
 def pytest_addoption(parser):

@@ -79,7 +79,11 @@ def answer():
 
     def look():
         if answers and (dialog := QApplication.activeModalWidget()):
-            answers.pop(0)(dialog)
+            try:
+                answers.pop(0)(dialog)
+            except Exception:
+                dialog.reject()  # So that the test fails instead of waiting for ever.
+                raise
 
     timer.timeout.connect(look)
     timer.start()

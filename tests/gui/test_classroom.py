@@ -1,6 +1,7 @@
 import pytest
+from answers import choosing
 from PIL import Image
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication
 
 import hmmlab
 from hmmlab import Document, Model, Sequence
@@ -31,14 +32,6 @@ def click_cell(lab, cell):
 
 def verdicts(lab):
     return {cell: each.verdict for cell, each in lab.tab.table.grid.cells.frame.marks.items()}
-
-
-def saving_as(path):
-    def reply(dialog):
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-        dialog.accept()
-
-    return reply
 
 
 def test_typing_the_published_table_finds_its_first_error(check):
@@ -103,7 +96,7 @@ def test_a_paste_that_does_not_fit_says_so_and_changes_nothing(check):
 def test_the_exercise_sheet_is_the_table_on_show(check, answer, tmp_path):
     check.click(check.tab.table.subject.buttons[Subject.BACKWARD])
     check.menu(*EXPORT, "Exercise Sheet")
-    answer(saving_as(tmp_path / "sheet.md"))
+    answer(choosing(tmp_path / "sheet.md"))
     check.accept_dialog()
     assert "still to come" in (tmp_path / "sheet.md").read_text(encoding="utf-8")
 
@@ -120,7 +113,7 @@ def test_a_tab_or_a_card_is_copied_and_saved(lab, answer, tmp_path):
     assert QApplication.clipboard().image().width() == 2 * lab.tab.beliefs.width()
     lab.press("Ctrl+E")
     lab.choose(lab.dialog().fields["View"], "Viterbi: best path so far, m")
-    answer(saving_as(tmp_path / "card.svg"))
+    answer(choosing(tmp_path / "card.svg"))
     lab.accept_dialog()
     svg = (tmp_path / "card.svg").read_text(encoding="utf-8")
     assert "Viterbi" in svg and "Forward" not in svg
@@ -128,7 +121,7 @@ def test_a_tab_or_a_card_is_copied_and_saved(lab, answer, tmp_path):
 
 def test_the_solution_is_a_page_with_figures_unless_named_otherwise(lab, answer, tmp_path):
     lab.press("Ctrl+Shift+E")
-    answer(saving_as(tmp_path / "solution"))
+    answer(choosing(tmp_path / "solution"))
     lab.accept_dialog()
     assert (tmp_path / "solution.html").read_text(encoding="utf-8").count("<img") == 2
 
@@ -138,7 +131,7 @@ def test_an_animation_has_a_frame_for_each_step_and_leaves_the_cursor(lab, answe
     lab.menu(*EXPORT, "Figure or Animation")
     lab.choose(lab.dialog().fields["Send to"], "Animated GIF")
     lab.dialog().fields["Ticks"].first.setValue(6)
-    answer(saving_as(tmp_path / "run.gif"))
+    answer(choosing(tmp_path / "run.gif"))
     lab.accept_dialog()
     with Image.open(tmp_path / "run.gif") as image:
         assert image.n_frames == 4
@@ -150,7 +143,7 @@ def test_a_cancelled_animation_writes_nothing(lab, answer, tmp_path):
     before = lab.cursor
     lab.menu(*EXPORT, "Figure or Animation")
     lab.choose(lab.dialog().fields["Send to"], "Animated GIF")
-    answer(saving_as(tmp_path / "run.gif"))
+    answer(choosing(tmp_path / "run.gif"))
     lab.dialog().accept()
     lab.wait_until(lab.window.status.cancel_button.isVisible)
     lab.click(lab.window.status.cancel_button)
@@ -201,7 +194,7 @@ def test_tab_reads_along_the_rows_of_a_table_that_is_worked_backwards(check):
 
 def test_a_name_that_asks_for_another_format_is_asked_about(lab, answer, tmp_path):
     lab.press("Ctrl+Shift+E")
-    answer(saving_as(tmp_path / "s.pdf"), lambda box: box.accept(), saving_as(tmp_path / "s.md"))
+    answer(choosing(tmp_path / "s.pdf"), lambda box: box.accept(), choosing(tmp_path / "s.md"))
     lab.accept_dialog()
     assert [path.name for path in tmp_path.glob("s.*")] == ["s.md"]
 
@@ -216,7 +209,7 @@ def test_a_figure_is_laid_out_for_its_latest_words(lab):
 def test_the_particles_solution_has_every_draw_of_the_notes(lab, answer, tmp_path):
     lab.open_example("temperature")
     lab.press("Ctrl+Shift+E")
-    answer(saving_as(tmp_path / "particles.md"))
+    answer(choosing(tmp_path / "particles.md"))
     lab.accept_dialog()
     text = (tmp_path / "particles.md").read_text(encoding="utf-8").replace("\\", "")
     assert "| 1 | 15 | 0.467 | [0.1, 0.9) | 15 | 0.02 |" in text

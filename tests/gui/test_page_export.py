@@ -1,9 +1,10 @@
 """File > Export > Interactive Page, and that the page shows what the window does."""
 
 import pytest
+from answers import choosing
 from driver import example
 from painted import painted
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication
 from recorded import Recorded
 
 import hmmlab
@@ -15,14 +16,10 @@ from hmmlab.gui.exporting.figures import cards
 def export(answer, tmp_path):
     path = tmp_path / "page.html"
 
-    def save(dialog):
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-        dialog.accept()
-
     def start(lab, choose=lambda form: None):
         lab.menu("File", "Export", "Interactive Page…")
         choose(form := QApplication.activeModalWidget())
-        answer(save)
+        answer(choosing(path))
         form.accept()
         return path
 
