@@ -25,6 +25,7 @@ from ..engine.exporting.saving import (
     save_handout,
 )
 from ..engine.exporting.solution import DIGITS, PARTICLES, PARTS, USUAL_PARTS, worked_solution
+from ..engine.files.replacing import EarlierOutput
 from ..engine.model import Document
 from ..engine.model.scenes import Bookmark
 from ..engine.stepping.run import Run
@@ -36,6 +37,13 @@ from .outputs import other_output
 from .terminal import progress_bar
 
 _SUFFIXES = (*FIGURE_SUFFIXES, ".gif", *HANDOUT_SUFFIXES)
+# How an earlier figure begins. A PDF or an SVG may be anybody's document, so those have to be our own.
+_FIGURE_FORMS: dict[str, EarlierOutput] = {
+    ".png": re.compile(rb"\x89PNG"),
+    ".gif": re.compile(rb"GIF8"),
+    ".pdf": re.compile(rb"%PDF.{0,400}/Creator \((?:\xfe\xff\0)?H\0?M\0?M\0? \0?L\0?a\0?b\)", re.DOTALL),
+    ".svg": re.compile(rb'<\?xml .*\n<svg .* viewBox="0 0 (\d+) (\d+)">\n<rect width="\1" height="\2" fill='),
+}
 _CONTENTS = {"overview": USUAL_PARTS, "all": PARTS} | {part: (part,) for part in (*PARTS, PARTICLES)}
 _PIXELS = range(400, 4001)
 # An interactive page takes these from the view that the file was saved with.
@@ -77,7 +85,7 @@ def run(options: Namespace) -> None:
         _export_page(options)
         return
     vars(options).update({name: usual for name, usual in _USUAL.items() if vars(options)[name] is None})
-    output = other_output(options, _SUFFIXES, is_unedited_handout if suffix in HANDOUT_SUFFIXES else None)
+    output = other_output(options, _SUFFIXES, _FIGURE_FORMS.get(suffix, is_unedited_handout))
     if options.exercise and suffix not in HANDOUT_SUFFIXES:
         raise Refusal(Message("an exercise sheet is written as .md, .tex or .html")).at(options.output)
     export = _export_handout if suffix in HANDOUT_SUFFIXES else _export_view

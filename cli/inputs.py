@@ -141,7 +141,7 @@ def add_input_arguments(parser: ArgumentParser, *, observations: bool = True) ->
         type=_setting,
         action="append",
         metavar="NAME=VALUE",
-        help="change a parameter; may be repeated",
+        help="change a parameter of a model file; may be repeated",
     )
     for title, options in _GROUPS.items():
         group = parser.add_argument_group(title)
@@ -162,21 +162,29 @@ def read_input(options: Namespace, *, data_alone: bool = False, tagged: bool = F
         given["assigned"] = given["assigned"] and dict(given["assigned"])
         return Corrections(**given)
 
-    def with_settings(document: Document) -> Document:
-        if not options.set:
-            return document
-        with refusals_about(options.file):
-            return replace(document, model=document.model.with_parameters(dict(options.set)))
-
     if options.observations is None:
         given = corrections(_OPTIONS)
         needs_model = not data_alone and given.content != "observations"
-        return with_settings(_read(Reading(options.file, given), needs_model=needs_model))
+        return _with_parameters(_read(Reading(options.file, given), needs_model=needs_model), options)
     reading = Reading(options.file, corrections(_ABOUT_THE_MODEL), model_only=True)
-    document = with_settings(_read(reading, needs_model=True))
+    document = _with_parameters(_read(reading, needs_model=True), options)
     given = replace(corrections(_ABOUT_THE_DATA), content="observations")
     data = _read(Reading(options.observations, given, document.model))
     return replace(document, model=data.model, sequences=data.sequences)
+
+
+def _with_parameters(document: Document, options: Namespace) -> Document:
+    """The document with the values that --set gives."""
+    if not options.set:
+        return document
+    with refusals_about(options.file):
+        if not document.model.parameters:
+            template = (
+                "--set {name}: the model has no parameters. Only a model file (.hmm.json) can have them; "
+                "to change a constant in a script, edit the script"
+            )
+            raise Refusal(Message(template, name=options.set[0][0]))
+        return replace(document, model=document.model.with_parameters(dict(options.set)))
 
 
 def sequence_index(document: Document, options: Namespace, *, may_be_empty: bool = False) -> int:

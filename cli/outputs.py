@@ -19,7 +19,7 @@ def model_output(options: Namespace, *, may_update: bool = False) -> ModelOutput
     return ModelOutput(options.output)
 
 
-def other_output(options: Namespace, suffixes: Sequence[str], form: EarlierOutput | None = None) -> Output:
+def other_output(options: Namespace, suffixes: Sequence[str], form: EarlierOutput) -> Output:
     """For a figure, a handout or a table of results. `form` recognises an earlier output."""
     if options.output.suffix.lower() not in suffixes:
         cause = Message("the name must end in one of {endings}", endings=", ".join(suffixes))

@@ -7,7 +7,7 @@ from ..engine.base import Message, Refusal
 from ..engine.files import refusals_about
 from ..engine.model.particle_settings import RESAMPLING_NAMES
 from ..engine.runtime.answers import Answers
-from ..engine.runtime.chain import stationary
+from ..engine.runtime.chain import EXACT_STATES, stationary
 from .inputs import add_input_arguments, read_input
 from .json_output import print_json
 from .run_json import as_json
@@ -26,13 +26,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     document = read_input(options)
+    model = document.model
     asked = {"count": options.particles, "seed": options.seed, "resampling": options.resampling}
     given = {key: value for key, value in asked.items() if value is not None}
     settings = replace(document.particles, **given)
     with refusals_about(options.file), progress_bar(Message("Running")):
         answers = Answers(replace(document, particles=settings) if given else document, exact=options.exact)
         try:
-            settled = stationary(document.model)
+            settled = stationary(model, exact=options.exact and model.size <= EXACT_STATES.most)
         except Refusal as refusal:
             settled = None
             warn(refusal.message, options.file)

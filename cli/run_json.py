@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.base import Array, Floats, limits, progress
+from ..engine.base import Array, limits, progress
 from ..engine.base.number_style import as_fraction
 from ..engine.runtime.answers import Answers
 from ..engine.runtime.particles.results import MOST_LISTED, ParticleRun
@@ -20,7 +20,7 @@ _STATES_AT_ONCE = 2**16
 _MOST_PHRASES = 2**13
 
 
-def as_json(answers: Answers, stationary: Floats | None) -> dict[str, Any]:
+def as_json(answers: Answers, stationary: Array | None) -> dict[str, Any]:
     model, lengths = answers.model, answers.encoded.lengths
     index_type = np.min_scalar_type(model.size)
     # Three tables for all of the sequences, and the particles of one at a time.
@@ -39,6 +39,8 @@ def as_json(answers: Answers, stationary: Floats | None) -> dict[str, Any]:
                     "log_probability": best.log_probability,
                     "tied": best.tied,
                 }
+                if answers.exact and possible:
+                    path |= _path_json(answers.best_probability(number))
                 yield {
                     "log_likelihood": beliefs.log_likelihood if possible else None,
                     **({"likelihood": as_fraction(beliefs.likelihood)} if answers.exact else {}),
@@ -51,9 +53,11 @@ def as_json(answers: Answers, stationary: Floats | None) -> dict[str, Any]:
                     **({"path": _path_json(given)} if given else {}),
                 }
 
+    is_fractions = stationary is not None and stationary.dtype == object
     return {
         "states": model.states,
-        "stationary": stationary,
+        "stationary": None if stationary is None else stationary.astype(float, copy=False),
+        **({"exact_stationary": _table(stationary) if is_fractions else None} if answers.exact else {}),
         **({"accuracy": answers.accuracy._asdict()} if answers.accuracy else {}),
         "sequences": sequences(),
     }

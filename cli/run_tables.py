@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
-from ..engine.base import Array, Floats, limits, log
+from ..engine.base import Array, limits, log
 from ..engine.base.names import abridged
 from ..engine.base.number_style import LogFloat, as_decimal, as_fraction
 from ..engine.model import Model
@@ -22,7 +22,7 @@ _MOST_STATES = 24
 _MOST_STATES_OF_A_PATH = 12
 
 
-def print_tables(answers: Answers, stationary: Floats | None) -> None:
+def print_tables(answers: Answers, stationary: Array | None) -> None:
     # The smoothed table, and to score the decodings the filtered one too.
     tables = 1 + 1.2 * any(sequence.states for sequence in answers.document.sequences)
     limits.check_memory(int(8 * tables * answers.model.size * len(answers.encoded.values)))
@@ -87,23 +87,12 @@ def _print_a_row_for_each(answers: Answers) -> None:
 def _summary(answers: Answers, number: int, particles: ParticleRun) -> Iterator[str]:
     beliefs, best, length = answers.beliefs[number], answers.best[number], answers.encoded.lengths[number]
     if given := answers.given_path(number):
-        exact = given.probability
-        written = (
-            as_fraction(exact)
-            if isinstance(exact, Fraction)
-            else as_decimal(LogFloat(given.log_probability), 6)
-        )
-        yield f"The given path: P = {written}, ln P = {given.log_probability:.6f}"
+        yield f"The given path: {_probability('P', given.probability, given.log_probability)}"
     if beliefs.impossible_at is None:
-        likelihood = (
-            as_fraction(beliefs.likelihood)
-            if answers.exact
-            else as_decimal(LogFloat(beliefs.log_likelihood), 6)
-        )
-        yield f"P(O) = {likelihood}, ln P(O) = {beliefs.log_likelihood:.6f}"
+        yield _probability("P(O)", beliefs.likelihood if answers.exact else None, beliefs.log_likelihood)
+        exact = answers.best_probability(number).probability if answers.exact else None
         tied = "; another path is as good" if best.tied else ""
-        probability = as_decimal(LogFloat(best.log_probability), 6)
-        yield f"Best path: P = {probability}, ln P = {best.log_probability:.6f}{tied}"
+        yield f"Best path: {_probability('P', exact, best.log_probability)}{tied}"
     elif beliefs.impossible_at > length:
         yield "P(O) = 0: no state that can be reached at the last tick is able to stop."
     else:
@@ -111,6 +100,12 @@ def _summary(answers: Answers, number: int, particles: ParticleRun) -> Iterator[
     if particles.restarted_at:
         ticks = abridged(map(str, particles.restarted_at), 20)
         yield f"Every particle had weight 0, so they started again, at tick {ticks}."
+
+
+def _probability(name: str, value: object, logarithm: float) -> str:
+    """Write a probability as a fraction if it is one, and otherwise from its log, which cannot underflow."""
+    written = as_fraction(value) if isinstance(value, Fraction) else as_decimal(LogFloat(logarithm), 6)
+    return f"{name} = {written}, ln {name} = {logarithm:.6f}"
 
 
 def _print_sequence_tables(answers: Answers, number: int, particles: ParticleRun) -> None:

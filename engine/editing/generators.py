@@ -114,6 +114,8 @@ def load_example(path: Path, language: str) -> Document:
     content = json.loads(path.read_bytes())
     if words := catalogue(language).get("examples", {}).get(path.name):
         names = words.get("names", {})
+        for old in names.keys() & content.get("parameters", {}).keys():  # Formulas use these names too.
+            content = json.loads(re.sub(rf"\b{old}\b", names[old], json.dumps(content)))
         named = {
             key: _renamed(content[key], names, key == "transition") for key in _NAMED_PARTS if key in content
         }

@@ -36,6 +36,9 @@ _WORDS = {
     "green": Message("green"),
     "blue": Message("blue"),
     "distance": Message("distance"),
+    "slip": Message("slip"),
+    "error": Message("error"),
+    "noise": Message("noise"),
 }
 # Gives the document's own name for an action, sensor, symbol, parameter or state.
 _Namer = Callable[[str], str]
@@ -237,8 +240,8 @@ def _own_names(model: ModelParts, grid: Grid, world: World) -> dict[str, str]:
         yield list(STEPS), model.actions
         yield list(map(_state_name, grid.places)), model.states
         yield sensors, model.emission.reading_names
-        if not model.parameters.keys() >= set(usual := _parameter_names(world)):
-            yield usual, list(model.parameters)[: len(usual)]
+        usual = _parameter_names(world)
+        yield usual, usual if model.parameters.keys() >= set(usual) else list(model.parameters)[: len(usual)]
         for kind, sensor in zip(sensors, model.emission.sensors.values(), strict=False):
             yield _symbols(world, kind), sensor.symbols
 

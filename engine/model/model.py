@@ -167,7 +167,8 @@ class ModelParts:
         spelt = {plain(name): name for name in self.parameters}  # As in a formula, ϵ is ε.
         values = {spelt.get(plain(name), name): value for name, value in values.items()}
         if unknown := [name for name in values if name not in self.parameters]:
-            raise Refusal(Message('"{name}" is not a parameter', name=unknown[0]))
+            template = '"{name}" is not a parameter; the parameters are: {names}'
+            raise Refusal(Message(template, name=unknown[0], names=", ".join(self.parameters) or "–"))
         return replace(self, parameters={**self.parameters, **given_parameters(values)})
 
     def without_formulas(self) -> Self:

@@ -1,6 +1,7 @@
 """Every algorithm's answers for the sequences of a document, each worked out when it is asked for."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -66,6 +67,15 @@ class Answers:
         if isinstance(self.model.emission, Unobserved) and sequence.states and None not in sequence.states:
             return path_probability(self.model, sequence, exact=self.exact)
         return None
+
+    def best_probability(self, number: int) -> PathProbability:
+        """The probability of a possible sequence's best path, together with its observations."""
+        path = tuple(self.model.states[state] for state in self.best[number].path)
+        if not path:
+            return PathProbability(self.beliefs[number].likelihood, self.best[number].log_probability)
+        return path_probability(
+            self.model, replace(self.document.sequences[number], states=path), exact=self.exact
+        )
 
     def particles(
         self, ticks: int | None = None, index_type: DTypeLike | None = None

@@ -193,6 +193,23 @@ def test_a_figure_shows_the_tick_and_the_card_asked_for(export, awkward):
     assert "0.1152" not in words and "argmax" not in words
 
 
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("out.png", b"my notes"),
+        ("out.gif", b"my notes"),
+        ("out.pdf", b"%PDF-1.5\n1 0 obj\n<< /Creator (LaTeX) >>"),
+        ("out.svg", b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"><circle r="1"/></svg>'),
+    ],
+)
+def test_a_figure_replaces_only_a_figure(export, capsys, name, other):
+    for _ in range(2):
+        output = export(BOXES, name, "--view", "viterbi", "--card", "1", "--tick", "1")
+    output.write_bytes(other)
+    assert run_command(["export", str(BOXES), "-o", str(output)]) == 2
+    assert output.read_bytes() == other and "holds something else" in capsys.readouterr().err
+
+
 def test_png_pdf_and_gif(export):
     with Image.open(export(BOXES, "out.PNG", "--size", "1000x600")) as image:
         assert image.width == 2000 and len(image.getcolors(2**20)) > 100

@@ -71,3 +71,13 @@ def test_an_encoding_is_for_the_files_that_are_not_unicode(run):
 def test_what_was_skipped_is_said(run):
     errors = run("run w.hmm.json --observations d.txt", d_txt="Field log\ngood bad bad")[2]
     assert errors == 'hmmlab: d.txt: Skipped (text): "Field log" on line 1.\n'
+
+
+def test_set_says_what_can_be_set(run):
+    script = "e = 0.1\npi = [1, 0]\nA = [[1 - e, e], [e, 1 - e]]\nB = [[1, 0], [0, 1]]\n"
+    status, _, errors = run("run m.py --set e=0.2", m_py=script)
+    assert status == 2 and "--set e: the model has no parameters" in errors and "edit the script" in errors
+    hmmlab.save(hmmlab.Model.of(["p", "1-p"], [[1, 0], [0, 1]], parameters={"p": 0.5}), "p.hmm.json")
+    status, _, errors = run("run p.hmm.json --set q=0.2")
+    assert status == 2 and '"q" is not a parameter; the parameters are: p' in errors
+    assert "p = 0.2" in run("run p.hmm.json --set p=0.2")[1]

@@ -51,6 +51,22 @@ def test_exact_tables(command):
     assert "8/11" in command("run", example("cs188-weather"), "--exact")[1]
 
 
+def test_the_stationary_distribution_and_the_best_path_are_exact_too(command):
+    # Li Hang's best path has probability 0.0147.
+    printed = command("run", example("boxes"), "--exact")[1]
+    assert "Best path: P = 147/10000," in printed and "1/3   1/3   1/3" in printed
+    printed = json.loads(command("run", example("boxes"), "--exact", "--json")[1])
+    assert printed["exact_stationary"] == [["1/3"] * 3]
+    assert printed["sequences"][0]["viterbi"]["probability"] == "147/10000"
+
+
+def test_a_chain_too_large_for_fractions_still_has_its_stationary_distribution(command, tmp_path):
+    model = hmmlab.Model.categorical(["1/40"] * 40, [["1/40"] * 40] * 40, [[1]] * 40)
+    hmmlab.save(hmmlab.Document(model, [["0"]]), tmp_path / "m.hmm.json")
+    printed = json.loads(command("run", tmp_path / "m.hmm.json", "--exact", "--json")[1])
+    assert (printed["stationary"], printed["exact_stationary"]) == ([pytest.approx([0.025] * 40)], None)
+
+
 def test_impossible_evidence_is_an_answer_and_names_stay_text(command, tmp_path):
     model = hmmlab.Model.categorical([1], [[1]], [[1, 0]], states=["[red]\x1b"], symbols="xy")
     hmmlab.save(hmmlab.Document(model, ["xyx"]), tmp_path / "m.hmm.json")

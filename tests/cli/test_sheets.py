@@ -171,7 +171,8 @@ def test_a_class_is_marked_against_the_lecturers_models(sheets, tmp_path):
     )
     assert rows[1]["written"].startswith("'＝") and rows[2]["blank"] == "10"
     assert "is not the sheet's" in rows[3]["notes"] and not rows[0]["notes"]
-    assert marks(folder, "--language", "zh_CN")[6]["提交情况"] == "未提交"
+    chinese = marks(folder, "--language", "zh_CN")
+    assert chinese[6]["提交情况"] == "未提交" and not re.search("slip|error", str(chinese))
 
 
 def test_marking_names_a_wrong_folder_and_spares_another_table(sheets, tmp_path, capsys):

@@ -98,9 +98,12 @@ def test_redrawing_keeps_the_names_that_the_user_or_a_translation_gave(maze):
     assert lost == [] and after.sequences == draft.sequences
     assert (model.states[0], model.actions[0], model.emission.names[0]) == ("dock", "up", "ahead")
     assert model.emission.parts[0].symbols[0] == "brick" and list(model.parameters) == ["ε", "error"]
+    assert worlds.redrawn(maze, maze.grid.world, "zh_CN") == (maze, [])
     for name in ("maze", "torus"):
         chinese = Draft.of(load_example(example(name), "zh_CN"))
         assert worlds.redrawn(chinese, chinese.grid.world) == (chinese, [])
+        assert list(chinese.model.parameters) == ["打滑率", "误读率"]
+        assert list(worlds.new_world(chinese.grid.world, "zh_CN").model.parameters) == ["打滑率", "误读率"]
 
 
 def test_redrawing_says_what_it_would_lose(maze):
