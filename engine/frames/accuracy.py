@@ -9,7 +9,7 @@ from ..base import Bools, Floats, Ints, Message
 from ..base.progress import as_step
 from ..explain.view_options import Span, ViewOptions
 from ..model.document import Grid
-from ..runtime.particles.study import missed_states, total_variation
+from ..runtime.particles.study import kidnappings, missed_states, total_variation
 from ..runtime.trellis import Quantity
 from ..stepping.run import Run
 from ..stepping.timelines import MOVE, RESAMPLE, TOTAL
@@ -41,6 +41,7 @@ class AccuracyFrame:
     log_error: Floats
     truth: Ints | None
     now: Measurements | None
+    kidnapped_at: Ints
 
     @property
     def mean_distance(self) -> float:
@@ -65,7 +66,14 @@ def accuracy_frame(run: Run, options: ViewOptions, span: Span) -> AccuracyFrame 
     now = _at(run, tick) if 0 < tick == run.trellis.possible_until(tick) else None
     estimate, count = series.log_likelihood, run.document.particles.count
     log_error = np.where(np.isfinite(estimate), estimate - series.exact_log_likelihood, np.nan)
-    return AccuracyFrame(axis, run.model.states, count, series, log_error, run.true_states(ticks), now)
+    truth = run.true_states(ticks)
+    return AccuracyFrame(axis, run.model.states, count, series, log_error, truth, now, kidnapped_at(run))
+
+
+def kidnapped_at(run: Run) -> Ints:
+    return run.remembered(
+        "kidnappings", lambda: kidnappings(run.trellis, run.sequence.true_path(run.model.states))
+    )
 
 
 def _rounded_up(values: Floats) -> float:

@@ -11,7 +11,7 @@ from ..runtime.particles.study import total_variation
 from ..runtime.trellis import Quantity
 from ..stepping.run import Run
 from ..stepping.timelines import RESAMPLE
-from .accuracy import BeliefsFrame, beliefs_frame
+from .accuracy import BeliefsFrame, beliefs_frame, kidnapped_at
 from .axis import Axis, in_short, time_axis
 
 # A longer path would cover the map.
@@ -30,6 +30,7 @@ class MapFrame:
     best: Ints
     readings: dict[str, str]
     remark: Message | None
+    is_kidnapped: bool = False
 
 
 def map_frame(run: Run, tick: int, phase: int) -> MapFrame:
@@ -41,7 +42,8 @@ def map_frame(run: Run, tick: int, phase: int) -> MapFrame:
     beliefs = beliefs_frame(run, tick, phase)
     if isinstance(beliefs, BeliefsFrame):
         best = run.trellis.best_path(tick if phase == RESAMPLE else max(0, tick - 1)).states[-_TRAIL:]
-        return MapFrame(beliefs, truth, best, readings, beliefs.remark if beliefs.restarted else None)
+        restart = beliefs.remark if beliefs.restarted else None
+        return MapFrame(beliefs, truth, best, readings, restart, bool((kidnapped_at(run) <= tick).any()))
     remark = Message(
         "The model rules out the readings at t = {tick:,}, so the exact filter has no belief from then on. "
         "Particles that all weigh 0 start again, spread evenly. Sensors that may err would let it recover.",
@@ -71,6 +73,7 @@ class DistanceFrame:
 
     axis: Axis
     distances: Floats
+    kidnapped_at: Ints
 
 
 def distance_frame(run: Run, options: ViewOptions, span: Span) -> DistanceFrame:
@@ -81,4 +84,4 @@ def distance_frame(run: Run, options: ViewOptions, span: Span) -> DistanceFrame:
             with as_step(done, len(ticks)):
                 exact = np.exp(run.trellis.column(Quantity.FILTERED, tick))
                 run.distances[tick] = float(total_variation(exact, run.particles.at(tick).belief))
-    return DistanceFrame(axis, np.array([run.distances[tick] for tick in ticks]))
+    return DistanceFrame(axis, np.array([run.distances[tick] for tick in ticks]), kidnapped_at(run))

@@ -61,9 +61,10 @@ class StudyCard(ExperimentCard[Study]):
         self.by_count = Chart(tr("particles"), tr("mean distance from the exact belief"), log=True)
         self.by_cost = Chart(tr("milliseconds a run"), tr("mean distance from the exact belief"), log=True)
         self.by_cost.setYLink(self.by_count)
+        self.recoveries = Chart(tr("particles"), tr("runs that recover"), log=True, log_up=False)
         sizes = (tr("up to"), self.largest, tr("seeds"), self.seeds)
         settings = row(*self.schemes.values(), STRETCH, *sizes, spacing=4)
-        charts = row(self.by_count, self.by_cost)
+        charts = row(self.recoveries, self.by_count, self.by_cost)
         body = column(settings, (charts, 1000), self.verdict, STRETCH, margins=(0, 4, 0, 2))
         self.fill(body, self.export_button, self.run_button)
         self._grew.connect(self._grow, Qt.ConnectionType.QueuedConnection)
@@ -109,13 +110,15 @@ class StudyCard(ExperimentCard[Study]):
 
     def present(self, study: Study | None) -> None:
         self.export_button.setEnabled(study is not None)
-        for chart in (self.by_count, self.by_cost):
+        shown = study and (self.by_count, self.recoveries if study.kidnapping else self.by_cost)
+        for chart in (self.recoveries, self.by_count, self.by_cost):
             chart.start_afresh()
-            chart.setVisible(study is not None)
+            chart.setVisible(chart in (shown or ()))
         if study is None:
             advice = tr("Press Run to filter this sequence many times, and watch the error fall.")
-            self.verdict.setText(advice)
+            self.verdict.setText(advice if self.started_for is None else "")
             return
+        self.recoveries.setYRange(0, len(study.points[0].errors))
         for scheme in study.schemes:
             self._plot_scheme(study, scheme)
         self._plot_references(study)
@@ -131,6 +134,7 @@ class StudyCard(ExperimentCard[Study]):
         self.by_count.band(counts, lows, highs, colour)
         self.by_count.line(counts, means, colour, scheme_names()[scheme], marker)
         self.by_cost.line([1000 * point.seconds for point in points], means, colour, marker=marker)
+        self.recoveries.line(counts, [point.recovered for point in points], colour, marker=marker)
 
     def _plot_references(self, study: Study) -> None:
         counts = [study.points[0].count, study.points[-1].count]

@@ -19,7 +19,7 @@ from ...engine.frames.explanation import explain_selection
 from ...engine.frames.map import DistanceFrame, MapFrame, distance_frame, map_frame
 from ...engine.model import Cell, Model, ModelParts
 from ...engine.model import Sequence as Observations
-from ...engine.model.document import MARKS, AnyDocument, Grid, World
+from ...engine.model.document import WALL, AnyDocument, Grid, World
 from ...engine.stepping.timelines import Cursor
 from ..files.new_models import ask_about_world
 from ..language import Locale, tr
@@ -118,13 +118,16 @@ class MapCard(Card):
         count = count_field(workspace.session)
         count.setFixedWidth(62)
         self._count = holding(row(tr("particles"), count))
+        tip = tr("Filter this run with many seeds and numbers of particles")
+        self.study = button(tr("Who Recovers?"), self._show_study, tip=tip)
+        self.study.hide()
         self.hide_truth = button(tr("Hide the Truth"), self._toggle_truth, toggles=True)
         self.hide_truth.setChecked(not workspace.view_state.shows_truth)
         self.notice = Notice()
-        self._mark = MARKS[0]
+        self._mark = WALL
         self._laid_out_for: object = None
         self._accepted_losses: set[str] = set()
-        bar = holding(row(self.mode, 8, (self.controls, 1), self._count, 4, self.hide_truth))
+        bar = holding(row(self.mode, 8, (self.controls, 1), self.study, 4, self._count, 4, self.hide_truth))
         bar.setProperty("is_settings", True)  # Figures leave it out.
         self.setLayout(column(bar, self.notice, (self.view, 1), spacing=4, margins=(12, 7, 10, 4)))
         workspace.session.changed.connect(self._follow_document)
@@ -135,6 +138,7 @@ class MapCard(Card):
         return partial(map_frame, tick=options.cursor.tick, phase=particle_phase(options.cursor))
 
     def draw(self, frame: MapFrame) -> None:
+        self.study.setVisible(frame.is_kidnapped)
         self.view.draw(frame)
         self.view.viewport().repaint()
 
@@ -181,7 +185,7 @@ class MapCard(Card):
         if not self._world:
             self.mode.set_value(False)
         self._put_pen(self.view.pen or (0, 0))
-        if (wanted := (self.mode.value, self._moves(), draft.model.actions)) != self._laid_out_for:
+        if (wanted := (self.mode.value, self._moves(), draft.model.actions, self._marks())) != self._laid_out_for:
             self._laid_out_for = wanted
             self.controls.set_widgets(
                 self._drawing_controls() if self.mode.value else self._driving_controls()
@@ -198,6 +202,10 @@ class MapCard(Card):
     def _show_truth(self) -> None:
         if self.hide_truth.isChecked():
             self.hide_truth.click()
+
+    def _show_study(self) -> None:
+        self._workspace.view_state.tab_wanted.emit("accuracy")
+        self._workspace.view_state.page_wanted.emit(1)
 
     def _toggle_truth(self) -> None:
         self._workspace.view_state.show_truth(not self.hide_truth.isChecked())
@@ -229,9 +237,16 @@ class MapCard(Card):
         ]
 
     def _drawing_controls(self) -> list[QWidget]:
-        marks = Segmented(mark_names(), partial(setattr, self, "_mark"))
+        offered = self._marks()
+        marks = Segmented(offered, partial(setattr, self, "_mark"))
+        self._mark = self._mark if self._mark in offered else WALL
         marks.set_value(self._mark)
-        return [marks, button(tr("Size and Sensors…"), self._ask_about_world)]
+        return [*[marks] * (len(offered) > 1), button(tr("Size and Sensors…"), self._ask_about_world)]
+
+    def _marks(self) -> dict[str, str]:
+        """Colours are offered only to a robot that can see them. A wall is rubbed out by drawing on it."""
+        names = mark_names()
+        return names if self._world and "floor" in self._world.senses else {WALL: names[WALL]}
 
     def _ask_about_world(self) -> None:
         if self._world:
@@ -286,7 +301,7 @@ class MapCard(Card):
 
 class DistanceCard(Card):
     def __init__(self, workspace: Workspace, window: TimeWindow) -> None:
-        super().__init__(tr("Distance between them"))
+        super().__init__(tr("Their distance"))
         self.view = DistanceView(tr("Total variation distance"), workspace, window)
         self.now = label("", "muted")
         self.now.setToolTip(tooltip(tr("Total variation distance: half the sum of the differences")))
@@ -312,7 +327,7 @@ class MapTab(Tab):
         self.map = MapCard(workspace)
         self.distance = DistanceCard(workspace, self.time_window)
         self.explanation = ExplanationCard(workspace, lambda: partial(explain_selection, kinds=self.kinds))
-        self.show_whole(above((self.map, 68), (beside((self.distance, 36), (self.explanation, 64)), 32)))
+        self.show_whole(above((self.map, 65), (beside((self.distance, 27), (self.explanation, 73)), 35)))
 
     @staticmethod
     def applies_to(document: AnyDocument) -> bool:

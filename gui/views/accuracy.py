@@ -9,6 +9,7 @@ from ...engine.base import Floats
 from ...engine.frames.accuracy import AccuracyFrame
 from ..language import tr
 from ..theme import Theme
+from .map import mark_kidnappings
 from .painter import LEFT, RIGHT, Painter
 from .time_view import TimeView
 
@@ -49,6 +50,7 @@ class AccuracyView(TimeView[AccuracyFrame]):
         self._mark_trouble(painter, frame, bands[1])
         for band in bands:  # One line would strike through the captions.
             self.mark_cursor(painter, frame.axis, band)
+            mark_kidnappings(painter, self, frame.kidnapped_at, band, is_named=band is bands[3])
 
     def _caption(self, painter: Painter, band: QRectF, title: str, detail: str) -> None:
         y = band.top() - _CAPTION / 2 + 1

@@ -27,7 +27,8 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
 
 class Chart(pg.PlotWidget):  # type: ignore[misc]
-    def __init__(self, across: str, up: str, *, log: bool = False) -> None:
+    def __init__(self, across: str, up: str, *, log: bool = False, log_up: bool = True) -> None:
+        """With `log`, both axes are logarithmic, unless `log_up` leaves the upright one out."""
         axes = {side: _Axis(side) for side in ("left", "bottom")}
         super().__init__(axisItems=axes, enableMenu=False)
         self.setAccessibleName(f"{up}, {across}")
@@ -36,8 +37,8 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.setMinimumSize(60, 60)
         self.hideButtons()
         self.setMouseEnabled(False, False)
-        self.setLogMode(log, log)
-        self._floor = _FLOOR if log else -math.inf
+        self.setLogMode(log, log and log_up)
+        self._floor = _FLOOR if log and log_up else -math.inf
         self.showGrid(x=True, y=True, alpha=0.25)
         self._titles = {axes["bottom"]: across, axes["left"]: up}
         self._legend = self.addLegend(offset=(-6, 2), verticalSpacing=-6)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -278,7 +279,7 @@ class MapView(Canvas[MapFrame]):
     def _advice(self, frame: MapFrame) -> str:
         states, truth = frame.beliefs.states, frame.beliefs.truth
         if self.pen:
-            return tr("Click or drag to draw, or move the pen with W A S D and press Enter.")
+            return tr("Click or drag to draw or rub out, or move the pen with W A S D and press Enter.")
         if truth is None:
             return ""
         if not self._workspace.view_state.shows_truth:
@@ -344,19 +345,34 @@ class MapView(Canvas[MapFrame]):
         self._guess = None
 
 
-class DistanceView(TimeView[DistanceFrame]):
-    shows_readings = False
+def mark_kidnappings(
+    painter: Painter, view: TimeView[Any], ticks: Ints, band: QRectF, is_named: bool = True
+) -> None:
+    """A line before each of `ticks` that is in view, since the jump leads into it. The last is named."""
+    xs, colour, name = view.x_of(ticks - 0.5), Theme.colours.truth, tr("kidnapped")
+    xs = np.unique(xs[(band.left() <= xs) & (xs <= band.right())].round()).tolist()
+    painter.lines([QLineF(x, band.top(), x, band.bottom()) for x in xs], colour, 1.5, dashed=True)
+    if xs and is_named:
+        fits = xs[-1] + 4 + text_width(name, 11) < band.right()
+        x, align = (xs[-1] + 4, LEFT) if fits else (xs[-1] - 4, RIGHT)
+        painter.text(x, band.bottom() - 8, name, colour, 11, align=align)
 
+
+class DistanceView(TimeView[DistanceFrame]):
     def natural_ticks(self) -> int:
         return 40
 
     def row_names(self) -> Sequence[str]:
         return ()
 
+    def _evidence_names(self) -> list[str]:
+        return []  # A name beside the plot would pass for its axis's title.
+
     def picture(self, painter: Painter, frame: DistanceFrame) -> None:
         plot = self.paint_axis(painter, frame.axis).adjusted(0, 4, 0, -4)
         top = max(1, math.ceil(10 * frame.distances.max(initial=0) - 1e-9)) / 10
         self.levels(painter, plot, [(0, "0"), (1, f"{top:g}")])
+        mark_kidnappings(painter, self, frame.kidnapped_at, plot)
         xs = self.x_of(frame.axis.ticks[: len(frame.distances)])
         ys = plot.bottom() - frame.distances / top * plot.height()
         with self.clipped(painter):

@@ -210,6 +210,37 @@ def test_after_a_kidnap_the_exact_filter_recovers_and_few_particles_do_not(lab):
     assert [each.dashed for each in picture(lab).strokes_in(Theme.colours.truth)][:2] == [True, True]
 
 
+def test_a_kidnapping_is_marked_and_the_study_counts_the_runs_that_recover(maze):
+    assert not maze.tab.map.study.isVisible() and "action" not in painted(maze.tab.distance.view).words()
+    maze.press("K", *"WAWDSDDWAA")
+    plot = painted(maze.tab.distance.view)
+    [mark], curve = plot.strokes_in(Theme.colours.truth), plot.strokes_in(Theme.colours.particles)
+    assert curve[5].start.x() < mark.start.x() < curve[5].end.x()
+    assert "kidnapped" in plot.words()
+
+    push(maze, "Who Recovers?")
+    card, model, sequence = maze.tab.study, maze.model, maze.session.sequence
+    place, counts = model.states.index(sequence.states[-1]), (10, 30, 100, 300, 1000)
+    enough = hmmlab.forward(model, sequence).filtered[-1, place] / 2
+    recovered = [
+        sum(hmmlab.particle_filter(model, sequence, count, seed).belief[-1, place] >= enough for seed in range(20))
+        for count in counts
+    ]
+    assert len(set(recovered)) > 1 and card.recoveries.isVisible() and not card.by_cost.isVisible()
+    assert card.recoveries.listDataItems()[0].getData()[1].tolist() == recovered
+    assert "kidnapping at t = 7" in card.verdict.text()
+    assert ", ".join(map("{} with {:,}".format, recovered, counts)) in card.verdict.text()
+    assert [row["recovered"] for row in card.result.rows() if row["resampling"] == "multinomial"] == recovered
+    maze.show_page("Over time")
+    assert "kidnapped" in painted(maze.tab.over_time.view).words()
+
+
+def test_the_mazes_arithmetic_needs_no_scrolling(maze):
+    maze.press("D", "K", "W")
+    working = maze.tab.explanation.working
+    assert working.height() <= working.parent().height()
+
+
 def test_particles_go_on_where_the_exact_filter_finds_the_kidnap_impossible(lab):
     world = worlds.new_world(World(("r.g", "#b#"), ("floor", "walls")))
     model = world.model.with_parameters({"error": 0, "slip": 0})
@@ -240,15 +271,16 @@ def test_a_new_world_is_drawn_with_the_mouse_or_the_keys_and_resized(lab):
     assert floor(lab) == (".....", "#.##.", ".....") and lab.model.size == 12
     ground = picture(lab).rasters[0].colours
     assert [colour != ground[0][0] for colour in ground[1]] == [True, False, True, True, False]
-    push(lab, "red")
-    lab.press("W", "W", "D", "Return")
-    assert floor(lab)[0] == "..r.." and len(lab.session.sequence) == 0
+    assert "red" not in [each.text() for each in lab.tab.findChildren(QPushButton)]
 
     push(lab, "Size and Sensors…")
     lab.dialog().fields["Columns"].setValue(3)
     for box in lab.dialog().findChildren(QCheckBox):
         lab.click(box, QPointF(8, box.height() / 2))
     lab.accept_dialog()
+    push(lab, "red")
+    lab.press("W", "W", "D", "Return")
+    assert len(lab.session.sequence) == 0
     assert lab.session.draft.grid.world == World(("..r", "#.#", "..."), ("floor", "distance"), wraps=True)
     lab.press(*["Ctrl+Z"] * 4)
     assert floor(lab) == (".....",) * 3

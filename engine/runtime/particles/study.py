@@ -7,16 +7,18 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...algorithms.resampling import SCHEMES
 from ...base import Floats, Ints, Limit, Message, Refusal, limits
 from ...base.arguments import check_whole
+from ...base.messages import listed
 from ...base.progress import as_step, on_all_cores
 from ...base.summary import Summarised
 from ...model import Model
+from ...model import Sequence as Observations
 from ...model.inputs import Inputs
 from ...model.particle_settings import UNIFORM_START, ParticleSettings
 from ..backend import expect_timing
@@ -42,6 +44,31 @@ def missed_states(exact: Floats, particles: Floats) -> Ints:
     return np.flatnonzero((exact >= BELIEVED) & (particles == 0))
 
 
+def kidnappings(inputs: Inputs, path: Ints | None) -> Ints:
+    """The ticks at which the true `path`, with −1 where it is unknown, makes a move that the model cannot."""
+    if path is None:
+        return np.empty(0, np.intp)
+    ticks = np.flatnonzero(np.minimum(path[:-1], path[1:]) >= 0) + 2
+    is_jump = np.zeros(len(ticks), bool)
+    for table, at in inputs.by_table(ticks):
+        is_jump[at] = table.values[path[ticks[at] - 2], path[ticks[at] - 1]] == 0
+    return ticks[is_jump]
+
+
+class Kidnapping(NamedTuple):
+    """Its `tick`, and the exact `belief` in the true `state` at `judged_at`, the last tick that has one."""
+
+    tick: int
+    judged_at: int
+    state: int
+    belief: float
+
+    def is_survived_by(self, particles: Floats) -> bool:
+        """Whether a run's beliefs give the true state at least half of what the exact filter does."""
+        share = particles[self.judged_at - 1, self.state]
+        return bool(share > 0 and share >= self.belief / 2)
+
+
 def counts_up_to(most: int) -> tuple[int, ...]:
     """10, 30, 100, 300, …: evenly spaced on a log axis, or nearly."""
     return tuple(count for power in range(1, 8) for count in (10**power, 3 * 10**power) if count <= most)
@@ -54,7 +81,8 @@ USUAL_COUNTS = counts_up_to(10_000)
 class StudyPoint(Summarised):
     """`errors` has each seed's total variation distance from the exact belief, averaged over the ticks.
 
-    `worst` is the distance at a run's worst tick, averaged over the seeds.
+    `worst` is the distance at a run's worst tick, averaged over the seeds. `recovered` counts the seeds that
+    survive the study's kidnapping, if it has one.
     """
 
     scheme: str
@@ -62,6 +90,7 @@ class StudyPoint(Summarised):
     errors: Floats
     seconds: float
     worst: float
+    recovered: int = 0
 
     @property
     def mean(self) -> float:
@@ -78,6 +107,7 @@ class StudyPoint(Summarised):
 class Study(Summarised):
     points: tuple[StudyPoint, ...]
     exact_seconds: float
+    kidnapping: Kidnapping | None = None
 
     @property
     def schemes(self) -> list[str]:
@@ -111,6 +141,9 @@ class Study(Summarised):
         return max(1, math.ceil(float(f"{counts[last] * (errors[last] / error) ** power:.2g}")))
 
     def verdict(self, scheme: str, error: float = USUAL_TARGET) -> Message:
+        """How many particles `error` takes or, after a kidnapping, how many runs recover at each count."""
+        if self.kidnapping:
+            return self._recoveries(self.kidnapping, self.of_scheme(scheme))
         mean, worst = (self.count_needed(scheme, error, at_every_tick=each) for each in (False, True))
         template = (
             "A distance of {error} takes about {mean:,} particles on average, and {worst:,} at the worst tick"
@@ -119,6 +152,15 @@ class Study(Summarised):
         if max(mean, worst) <= (most := self.of_scheme(scheme)[-1].count):
             return verdict
         return Message("{verdict}; beyond {most:,} that is a guess by 1/√n", verdict=verdict, most=most)
+
+    @staticmethod
+    def _recoveries(kidnapping: Kidnapping, points: list[StudyPoint]) -> Message:
+        each = (Message("{runs} with {count:,}", runs=point.recovered, count=point.count) for point in points)
+        template = (
+            "To recover from the kidnapping at t = {tick:,} is to reach half of the exact belief in the true "
+            "state, which is {belief:.2g} at t = {judged_at:,}. Of {seeds} runs, so many do: {each} particles"
+        )
+        return Message(template, **kidnapping._asdict(), seeds=len(points[0].errors), each=listed(each))
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -131,6 +173,7 @@ class Study(Summarised):
                 "error_p90": point.band[1],
                 "seconds": point.seconds,
                 "exact_seconds": self.exact_seconds,
+                **({"recovered": point.recovered} if self.kidnapping else {}),
                 "worst_tick_error": point.worst,
             }
             for point in self.points
@@ -163,7 +206,8 @@ def compare(
         settings: gives the first seed, the threshold and `draw_over`; not the start or given numbers.
 
     Returns:
-        A Study, with a point for each count and scheme. Errors are total variation distances.
+        A Study, with a point for each count and scheme. Errors are total variation distances. If the
+        true states make a move that the model cannot, each point also counts the runs that have `recovered`.
 
     >>> import hmmlab
     >>> model = hmmlab.Model.categorical([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.1, 0.9], [0.8, 0.2]])
@@ -192,7 +236,8 @@ def study_steps(
         for scheme in dict.fromkeys([schemes] if isinstance(schemes, str) else schemes)
     ]
     _check(model, plans, seeds)
-    values = Inputs.of(model, observations).encoded
+    inputs = Inputs.of(model, observations)
+    values = inputs.encoded
     expect_timing(model)
 
     def filter_exactly() -> Floats:
@@ -201,24 +246,34 @@ def study_steps(
     exact = filter_exactly()
     if not len(exact):
         raise Refusal(Message("there are no possible observations to compare on"))
-    possible = values[: len(exact)]
+    possible, kidnapping = values[: len(exact)], _last_kidnapping(inputs, observations, exact)
 
     def filter_with(stepper: ParticleFilter) -> Floats:
         return next(run_each(stepper, [possible])).belief
 
-    def error(plan: ParticleSettings) -> tuple[float, float]:
-        distances = total_variation(exact, filter_with(ParticleFilter(model, plan)))
-        return float(distances.mean()), float(distances.max())
+    def error(plan: ParticleSettings) -> tuple[float, float, bool]:
+        particles = filter_with(ParticleFilter(model, plan))
+        distances, survives = total_variation(exact, particles), kidnapping and kidnapping.is_survived_by(particles)
+        return float(distances.mean()), float(distances.max()), bool(survives)
 
     points: list[StudyPoint] = []
     for done, plan in enumerate(plans):
         with as_step(done, len(plans)):
             runs = [replace(plan, seed=(plan.seed + k) % 2**64) for k in range(seeds)]
-            means, worsts = np.transpose(on_all_cores(error, runs))
+            means, worsts, survivals = np.transpose(on_all_cores(error, runs))
             seconds = _seconds(partial(filter_with, ParticleFilter(model, plan)))
-            points.append(StudyPoint(plan.resampling, plan.count, means, seconds, float(worsts.mean())))
+            worst, recovered = float(worsts.mean()), int(survivals.sum())
+            points.append(StudyPoint(plan.resampling, plan.count, means, seconds, worst, recovered))
             exact_seconds = _seconds(filter_exactly)
-        yield Study(tuple(points), exact_seconds)
+        yield Study(tuple(points), exact_seconds, kidnapping)
+
+
+def _last_kidnapping(inputs: Inputs, observations: Any, exact: Floats) -> Kidnapping | None:
+    path = observations.true_path(inputs.model.states) if isinstance(observations, Observations) else None
+    if path is None or not len(ticks := kidnappings(inputs, path := path[: len(exact)])):
+        return None
+    last = int(np.flatnonzero(path >= 0)[-1])
+    return Kidnapping(int(ticks[-1]), last + 1, int(path[last]), float(exact[last, path[last]]))
 
 
 def _check(model: Model, plans: Sequence[ParticleSettings], seeds: int) -> None:
