@@ -14,11 +14,12 @@ from ..base import Message, Refusal, limits
 from ..base.messages import ENGLISH, catalogue, translator
 from ..base.typed_number import as_written, shortest
 from ..files import model_file
-from ..model import Categorical, Cell, Document, Model, Numeric, Table
+from ..model import Categorical, Cell, Document, Emission, Model, Numeric, Table
 from ..model.emissions.gaussian import FEATURES
 from ..model.particle_settings import ParticleSettings
 from ..model.table import Entry, tidy
 from ..runtime.chain import sample
+from .sensors import SENSOR, joined
 
 _COMMA = re.compile("[,，、;；]")
 _MOST_DIGITS = 18
@@ -30,14 +31,19 @@ def placeholders(stem: str, count: int) -> tuple[str, ...]:
     return tuple(f"{stem}{number}" for number in range(1, count + 1))
 
 
-def blank(states: int | str, symbols: int | str) -> Document:
-    """Uniform tables, from a count or the names of each. With no symbols, a plain Markov chain."""
-    rows, columns = _names(states, "S", limits.DENSE_STATES), _names(symbols, "v", limits.SYMBOLS)
+def blank(states: int | str, *symbols: int | str) -> Document:
+    """Uniform tables, from a count or the names of the states, and of each sensor's symbols.
+
+    With no symbols, it is a plain Markov chain.
+    """
+    rows = _names(states, "S", limits.DENSE_STATES)
+    alphabets = [names for each in symbols if (names := _names(each, "v", limits.SYMBOLS))]
     if not rows:
         raise Refusal(Message("a model needs at least one state"))
     size = len(rows)
-    limits.check_memory(8 * 8 * size * len(columns))
-    emission = Categorical(_uniform(size, len(columns)), columns) if columns else None
+    limits.check_memory(8 * 8 * size * sum(map(len, alphabets)))
+    parts: list[Emission] = [Categorical(_uniform(size, len(names)), names) for names in alphabets]
+    emission = joined(parts, placeholders(SENSOR, len(parts))) if parts else None
     return Document(Model.of(_uniform(1, size), _uniform(size, size), emission, states=rows))
 
 
@@ -62,7 +68,7 @@ def blank_numeric(
     """Uniform transitions, and states that emit ever larger numbers. Commas separate the `features`."""
     names = _between_commas(features)
     FEATURES.check(len(names))
-    chain = blank(states, 0).model
+    chain = blank(states).model
     return Document(replace(chain, emission=family.default(chain.size, names).with_covariances(full)))
 
 

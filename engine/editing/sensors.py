@@ -8,12 +8,17 @@ from ..model.emissions import Sensors
 from .draft import Draft
 from .naming import Order, renames, reordered_names
 
-_STEM = "sensor"
+SENSOR = "sensor"  # With a number, the name of a new one.
 
 
 def sensor_names(emission: Emission) -> tuple[str, ...]:
     """A lone emission has the name that it would take if a sensor were added."""
-    return emission.names if isinstance(emission, Sensors) else (f"{_STEM}1",)
+    return emission.names if isinstance(emission, Sensors) else (f"{SENSOR}1",)
+
+
+def joined(parts: Sequence[Emission], names: Sequence[str]) -> Emission:
+    """Several sensors as one emission. A single one needs no name."""
+    return Sensors.of(dict(zip(names, parts, strict=True))) if len(parts) > 1 else parts[0]
 
 
 def observation_of(emission: Emission, readings: Sequence[Observation]) -> Observation:
@@ -60,8 +65,7 @@ def with_sensor_order(draft: Draft, order: Order) -> Draft:
     old, fresh = draft.model.emission, Categorical.default(draft.model.size)
     known = [sensor if sensor.columns else fresh for sensor in old.sensors.values()]
     parts = [fresh if index is None else known[index] for index in order]
-    names = reordered_names(sensor_names(old), order, _STEM)
-    new = Sensors.of(dict(zip(names, parts, strict=True))) if len(parts) > 1 else parts[0]
+    new = joined(parts, reordered_names(sensor_names(old), order, SENSOR))
 
     def rearranged(observation: Observation) -> Observation:
         if len(row := old.readings(observation)) != len(known):

@@ -41,6 +41,11 @@ class CellView(SpreadsheetView):
         """How many rows and columns can be edited."""
         raise NotImplementedError
 
+    @property
+    def tabbed_columns(self) -> int:
+        """How many columns Tab goes through before it starts the next row."""
+        return self.extent[1]
+
     def repaint_all(self) -> None:
         for part in (self, self.verticalHeader(), self.horizontalHeader()):
             part.viewport().update()
@@ -62,9 +67,9 @@ class CellView(SpreadsheetView):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab goes from cell to cell, and leaves the table after the last."""
-        (height, width), current = self.extent, self.currentIndex()
+        height, width, current = self.extent[0], self.tabbed_columns, self.currentIndex()
         step = 1 if forward else -1
-        position = current.row() * width + min(current.column(), width - 1) + step
+        position = current.row() * width + min(current.column(), width - forward) + step
         if not (self.hasFocus() and current.isValid() and 0 <= position < height * width):
             return super().focusNextPrevChild(forward)
         self.go_to(*divmod(position, width), arrows=True)

@@ -10,7 +10,7 @@ from ...engine.editing.draft import Draft
 from ...engine.editing.families import with_transform
 from ...engine.editing.parameters import with_new_parameters
 from ...engine.model import Emission, Gaussian
-from ...engine.model.emissions import FAMILIES, Sensors, Unobserved
+from ...engine.model.emissions import FAMILIES, Unobserved
 from ...engine.model.emissions.transforms import Transform
 from ..language import say, tr
 from ..state import Workspace
@@ -37,9 +37,8 @@ def fill_model_options(menu: QMenu, workspace: Workspace) -> None:
         fill_emission_options(emissions.addMenu(name) if name else emissions, workspace, part)
     # Two make a choice, and turning them off keeps the first.
     switch(tr("Actions"), bool(model.actions), lambda d, on: naming.with_action_order(d, [0, None][: 1 + on]))
-    has_sensors, title = isinstance(model.emission, Sensors), say(Sensors.title)
-    with_sensors = partial(sensors.with_sensor_order, order=[0] if has_sensors else [0, None])
-    add_checkable(menu, title, partial(workspace.edit_in_background, title, with_sensors), has_sensors)
+    add_sensor = partial(sensors.with_sensor_order, order=[*range(len(model.emission.sensors)), None])
+    menu.addAction(tr("Add Sensor"), partial(workspace.edit_in_background, tr("Add Sensor"), add_sensor))
     menu.addAction(tr("Add Parameter"), partial(session.edit, tr("Add Parameter"), with_new_parameters))
     menu.addSeparator()
     switch(tr("Stop Probabilities"), model.end is not None, Draft.with_stopping)

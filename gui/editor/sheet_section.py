@@ -70,6 +70,7 @@ class SheetSection(QWidget):
         self.columns.connect()
         if kind != "initial":
             self.rows.connect()
+        self.view.table_wanted.connect(self._choose)
         self.view.refused.connect(self.notice.show_refusal)
         self.view.customContextMenuRequested.connect(self._pop_up)
         workspace.session.changed.connect(self._refresh)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import islice, product
 
 from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QApplication, QWidget
 
 from ...engine.base import Limit, Message, Refusal
 from ...engine.editing.draft import Draft
@@ -71,6 +71,8 @@ class SheetHeader(Header):
 class SheetView(CellView):
     """A table of the model. With Alt held, the mouse and the arrow keys change a cell."""
 
+    table_wanted = Signal(str)
+
     def __init__(self, model: SheetModel, workspace: Workspace) -> None:
         super().__init__(workspace.session)
         self.sheet_model = model
@@ -82,6 +84,7 @@ class SheetView(CellView):
         self._sum_column = 0
         self._dragged_to: float | None = None
         self._sizes: tuple[int, ...] = ()
+        self._typed: Cell | None = None
         self.setHorizontalHeader(self.column_header)
         self.setVerticalHeader(self.row_header)
         self.setModel(model)
@@ -95,6 +98,29 @@ class SheetView(CellView):
         super().currentChanged(current, previous)
         if self.hasFocus():
             self._choose(current)
+        self._note_unfinished_row()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """After the last cell, Tab goes on to the next action's or sensor's table."""
+        sheet, current = self.sheet_model.sheet, self.currentIndex()
+        parts = list(sheet.draft.model.tables_of(sheet.kind))
+        is_at_the_end = self.hasFocus() and (current.row() + 1, current.column() + 1) == self.extent
+        if not (forward and is_at_the_end and sheet.part != parts[-1]):
+            return super().focusNextPrevChild(forward)
+        self.table_wanted.emit(parts[parts.index(sheet.part) + 1])
+        self.go_to(0, 0, arrows=True)
+        return True
+
+    def commitData(self, editor: QWidget) -> None:
+        self._typed = self.currentIndex().row(), self.currentIndex().column()
+        super().commitData(editor)
+        self._note_unfinished_row()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if not self.is_editing:
+            self._typed = None
+            self._note_unfinished_row()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         steps, dragging = _NUDGES.get(Qt.Key(event.key())), self._workspace.dragging
@@ -215,6 +241,15 @@ class SheetView(CellView):
         self.column_header.resizeSection(self._sum_column, width)
         self._sum_column = model.width
         self.column_header.resizeSection(self._sum_column, sum_width)
+
+    def _note_unfinished_row(self) -> None:
+        """A row is unfinished while the current cell is further along it than the last one typed."""
+        current, session, part = self.currentIndex(), self.session, self.sheet_model.sheet.part
+        is_unfinished = self._typed and current.row() == self._typed[0] and current.column() > self._typed[1]
+        if (row := (part, current.row()) if is_unfinished else None) != session.unfinished_row:
+            session.unfinished_row = row
+            if session.draft.problems:
+                session.changed.emit()
 
     def _cell_at(self, index: Index) -> SheetCell | None:
         is_a_cell = index.isValid() and index.column() < self.sheet_model.width

@@ -31,6 +31,7 @@ class TableChooser(Flow):
         self._parts: list[str] = []
         self._faulty: list[str] = []
         self._followed: object = None
+        workspace.session.opened.connect(self._start_afresh)
 
     def refresh(self) -> None:
         """Follow the draft. A table that has just been added, renamed or spoilt comes into view."""
@@ -38,7 +39,9 @@ class TableChooser(Flow):
         parts = list(draft.model.tables_of(self._kind))
         faulty = list(dict.fromkeys(each.part for each in draft.problems if each.part in parts))
         if parts != self._parts:
-            new = sorted(set(parts) - set(self._parts))
+            # A lone table gains a name when a second joins it, and is not new for that.
+            known = parts[:1] if self._parts == [self._kind] else self._parts
+            new = [part for part in parts if part not in known]
             self.part = new[0] if len(new) == 1 else self.part if self.part in parts else parts[0]
             self._parts = parts
             self._build()
@@ -59,9 +62,10 @@ class TableChooser(Flow):
             for sources in (highlight.hovered, highlight.used)
         )
         parts = hovered or used
-        if not parts or (highlight.node, parts) == self._followed:
+        followed = highlight.node, set(map(self._parts.index, parts))  # By place, since an edit may rename.
+        if not parts or followed == self._followed:
             return None
-        self._followed = highlight.node, parts
+        self._followed = followed
         return None if self.part in parts else min(parts, key=self._parts.index)
 
     def fill(self, menu: QMenu, part: str) -> None:
@@ -85,6 +89,10 @@ class TableChooser(Flow):
         if is_double_click:
             self._rename(self.part)
         return is_double_click
+
+    def _start_afresh(self) -> None:
+        self._faulty, self._followed = [], None
+        self._chosen(self._parts[0])
 
     def _name(self, part: str) -> str:
         return self._session.draft.model.owner_of(part)

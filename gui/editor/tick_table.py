@@ -172,6 +172,13 @@ class TickTable(CellView):
     def extent(self) -> tuple[int, int]:
         return self.ticks.rowCount(), self.ticks.columnCount()
 
+    @property
+    def tabbed_columns(self) -> int:
+        """True states are seldom given, so Tab passes them by until one has been."""
+        sheet = self.ticks.sheet
+        has_readings = any(column.part == "observations" for column in sheet.columns)
+        return len(sheet.columns) - (has_readings and sheet.shows_states and not sheet.sequence.states)
+
     def refresh(self) -> None:
         old, new = self.ticks.sheet, self._sheet_of(self.session.draft)
         self.ticks.show(new)

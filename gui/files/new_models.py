@@ -15,10 +15,11 @@ from ...engine.model.scenes import Bookmark
 from ..editor.model_options import family_names
 from ..language import Locale, say, tr
 from ..state import notation_key
-from ..widgets.controls import LARGEST_SEED, Choice, Count, column, holding
+from ..widgets.controls import LARGEST_SEED, Choice, Count, button, column, holding
 from ..widgets.dialogs import FormDialog, decimal_field
 
 Make = Callable[[Callable[[], Document]], object]
+_MOST_SENSORS = 8  # More would not fit in the form, and are added in the editor.
 _MOST_SIDE = 200  # A square of this side has as many states as a model may.
 
 
@@ -32,7 +33,7 @@ def _following(notation: Notation, build: Callable[[], Document]) -> Document:
 
 
 def ask_blank(parent: QWidget, make: Make, notation: Notation) -> None:
-    states, symbols = QLineEdit("2"), QLineEdit("2")
+    states, symbols = QLineEdit("2"), [QLineEdit("2")]
     features = QLineEdit(placeholderText=tr("such as: volume, return"))
     spread = Choice(tr("Spread"), {False: tr("Standard deviations"), True: tr("Full covariances")})
     family = Choice(tr("Emissions"), family_names())
@@ -40,23 +41,39 @@ def ask_blank(parent: QWidget, make: Make, notation: Notation) -> None:
     book.set_value(notation_key(notation))
 
     def show_what_applies() -> None:
-        form.rows.setRowVisible(symbols, family.value is Categorical)
+        for each in (*symbols, another):
+            form.rows.setRowVisible(each, family.value is Categorical)
         for field in (features, spread):
             form.rows.setRowVisible(field, family.value is Gaussian)
         form.adjustSize()
+
+    def add_sensor() -> None:
+        symbols.append(field := QLineEdit("2"))
+        name = tr("Symbols of sensor {number}", number=len(symbols))
+        form.rows.insertRow(list(fields).index("") + len(symbols) - 2, name, field)
+        form.setTabOrder(symbols[-2], field)
+        field.show()  # Now, so that the form makes room for it.
+        form.adjustSize()
+        field.setFocus()
+        field.selectAll()
+        another.setEnabled(len(symbols) < _MOST_SENSORS)
+
+    another = button(tr("Add Sensor"), add_sensor)
 
     def confirmed() -> None:
         chosen = family.value
         if issubclass(chosen, Numeric):
             build = partial(generators.blank_numeric, states.text(), chosen, features.text(), spread.value)
         else:
-            build = partial(generators.blank, states.text(), symbols.text() if chosen is Categorical else 0)
+            names = [each.text() for each in symbols if chosen is Categorical]
+            build = partial(generators.blank, states.text(), *names)
         make(partial(_following, NOTATIONS[book.value], build))
 
-    fields = {
+    fields: dict[str, QWidget] = {
         tr("States"): states,
         tr("Emissions"): family,
-        tr("Symbols"): symbols,
+        tr("Symbols"): symbols[0],
+        "": another,
         tr("Features"): features,
         tr("Spread"): spread,
         tr("Notation"): book,

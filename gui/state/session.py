@@ -36,6 +36,7 @@ class Session(QObject):
         self.stamp: str | None = None
         self.imported_from: Path | None = None
         self.typing: Edit | None = None
+        self.unfinished_row: tuple[str, int] | None = None  # Of the table that is being typed in.
         self._state = _State(Draft.of(blank(1, 1)), 0)
 
     @property

@@ -185,7 +185,9 @@ class MapCard(Card):
         if not self._world:
             self.mode.set_value(False)
         self._put_pen(self.view.pen or (0, 0))
-        if (wanted := (self.mode.value, self._moves(), draft.model.actions, self._marks())) != self._laid_out_for:
+        if (
+            wanted := (self.mode.value, self._moves(), draft.model.actions, self._marks())
+        ) != self._laid_out_for:
             self._laid_out_for = wanted
             self.controls.set_widgets(
                 self._drawing_controls() if self.mode.value else self._driving_controls()

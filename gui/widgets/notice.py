@@ -46,7 +46,15 @@ class Notice(QFrame):
             self.hide()
 
     def show_problems(self, session: Session, problems: Sequence[Problem]) -> None:
-        """Show the first of the problems with its quick fixes, or hide if there is none."""
+        """Show the first of the problems with its quick fixes, or hide if there is none.
+
+        Nothing is said about the sum of a row that is only half typed.
+        """
+        problems = [
+            each
+            for each in problems
+            if each.column is not None or (each.part, each.row) != session.unfinished_row
+        ]
         if not problems:
             self.hide()
             return

@@ -93,6 +93,8 @@ def test_actions_are_turned_on_renamed_moved_and_removed_and_it_all_undoes(lab):
     )
     belief = lab.column(lab.tab.forward, 5)
     lab.menu("Edit", "Model", "Actions")
+    assert section.chooser.part == "transition.action2"
+    lab.click(section.chooser.buttons["transition.action1"])
     QTest.mouseDClick(section.chooser.buttons["transition.action1"], LEFT)
     lab.type("drift")
     lab.press("Return")
@@ -175,7 +177,9 @@ def test_ticks_are_typed_into_the_blank_row_and_the_cursor_follows(door):
     table = door.editor.observations.table
     assert cells_filled(table, Theme.colours.band) == [(1, column) for column in range(4)]
     click_tick(door, 2, 0)
-    enter(door, "p", "WOOD", "0.5", "sh")
+    enter(door, "p", "WOOD", "0.5")
+    click_tick(door, 2, 3)
+    enter(door, "sh")
     assert shown(table)[2:] == [["push", "wood", "0.5", "shut"], [""] * 4]
     assert door.session.sequence.states == (None, None, "shut")
     assert cells_filled(table, Theme.colours.band) == [(2, column) for column in range(4)]

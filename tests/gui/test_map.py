@@ -223,7 +223,10 @@ def test_a_kidnapping_is_marked_and_the_study_counts_the_runs_that_recover(maze)
     place, counts = model.states.index(sequence.states[-1]), (10, 30, 100, 300, 1000)
     enough = hmmlab.forward(model, sequence).filtered[-1, place] / 2
     recovered = [
-        sum(hmmlab.particle_filter(model, sequence, count, seed).belief[-1, place] >= enough for seed in range(20))
+        sum(
+            hmmlab.particle_filter(model, sequence, count, seed).belief[-1, place] >= enough
+            for seed in range(20)
+        )
         for count in counts
     ]
     assert len(set(recovered)) > 1 and card.recoveries.isVisible() and not card.by_cost.isVisible()

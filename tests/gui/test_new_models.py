@@ -41,3 +41,45 @@ def test_the_prior_moves_once_before_the_first_observation(lab):
             lab.set_cell(part, row, 0, text)
     lab.fill(lab.editor.observations.box, "v1")
     assert lab.column(lab.tab.forward, 1) == ["0.727", "0.273"]  # CS188's 8/11 and 3/11.
+
+
+def test_an_exercise_with_two_sensors_is_typed_in_one_go_with_no_false_alarm(lab):
+    lab.menu("File", "New", "Model")
+    lab.dialog().activateWindow()
+    lab.settle()
+    lab.type("rain sun")
+    lab.dialog().fields["Symbols"].setText("wet dry")
+    lab.click(lab.dialog().fields[""])
+    lab.type("cold warm")
+    lab.press("Return")
+    lab.come_back()
+    assert [each.symbols for each in lab.model.emission.parts] == [("wet", "dry"), ("cold", "warm")]
+
+    notices = [lab.window.tab_area.overlay.notice, *(each.notice for each in lab.editor.sections.values())]
+    lab.click_cell("initial", 0, 0)
+    page = ".8 .2   .6 .4 .1 .9   .9 .1 .2 .8   .7 .3 .4 .6   wet cold dry warm"
+    for text in page.split():
+        lab.type(text)
+        lab.press("Tab")
+        assert not any(each.isVisible() for each in notices), text
+    assert lab.model.tables["emission.sensor1"].row(1).tolist() == [0.2, 0.8]
+    assert lab.model.tables["emission.sensor2"].row(1).tolist() == [0.4, 0.6]
+    assert lab.session.sequence.observations == (("wet", "cold"), ("dry", "warm"))
+    assert lab.session.sequence.states is None
+
+
+@pytest.mark.parametrize("keys", [["Return"], ["Tab", "Tab"], ["Tab", "Esc"], ["Tab", "7", "Return"]])
+def test_a_row_that_is_left_with_a_wrong_sum_is_reported(lab, keys):
+    new_model(lab)
+    lab.click_cell("initial", 0, 0)
+    lab.type(".8")
+    lab.press(*keys)
+    assert (
+        lab.editor.sections["initial"].notice.isVisible() and lab.window.tab_area.overlay.notice.isVisible()
+    )
+
+
+def test_a_sensor_that_has_just_been_added_is_the_one_on_show(lab):
+    for name in ("sensor2", "sensor3"):
+        lab.menu("Edit", "Model", "Add Sensor")
+        assert lab.editor.sections["emission"].model.sheet.part == f"emission.{name}"

@@ -268,7 +268,7 @@ class Monkey:
 
     def option(self):
         self.lab.menu(
-            "Edit", "Model", self.random.choice(["Stop", "Partial", "Sparse", "Actions", "Several", "Add"])
+            "Edit", "Model", self.random.choice(["Stop", "Partial", "Sparse", "Actions", "Add S", "Add P"])
         )
 
     def emissions(self):
@@ -377,7 +377,7 @@ def test_random_use_shows_fresh_numbers_and_undoes_completely(lab, seed, tmp_pat
 @pytest.mark.parametrize("seed", range(max(2, ACTIONS // 250)))
 def test_random_edits_of_actions_and_sensors_can_be_recovered_and_undone(lab, seed, tmp_path):
     monkey, kept = Monkey(lab, seed, tmp_path), RecoveryFile(tmp_path / "kept", is_owned=False)
-    for option in ("Actions", "Several", "Add"):
+    for option in ("Actions", "Add S", "Add P"):
         lab.menu("Edit", "Model", option)
     edits = [monkey.edit_tick, monkey.edit_cell, monkey.use_table_menu] * 3
     edits += [monkey.option, monkey.emissions, monkey.slide, monkey.append, monkey.key]

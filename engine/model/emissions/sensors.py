@@ -52,7 +52,6 @@ class Sensors(Tableless):
     parts: tuple[Emission, ...] = ()
 
     spec = SensorsSpec
-    title = Message("Several Sensors")
 
     @classmethod
     def of(cls, sensors: Mapping[str, Emission]) -> Self:

@@ -253,7 +253,10 @@ def study_steps(
 
     def error(plan: ParticleSettings) -> tuple[float, float, bool]:
         particles = filter_with(ParticleFilter(model, plan))
-        distances, survives = total_variation(exact, particles), kidnapping and kidnapping.is_survived_by(particles)
+        distances, survives = (
+            total_variation(exact, particles),
+            kidnapping and kidnapping.is_survived_by(particles),
+        )
         return float(distances.mean()), float(distances.max()), bool(survives)
 
     points: list[StudyPoint] = []
