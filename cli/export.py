@@ -24,7 +24,7 @@ from ..engine.exporting.saving import (
     is_unedited_handout,
     save_handout,
 )
-from ..engine.exporting.solution import DIGITS, PARTICLES, PARTS, USUAL_PARTS, worked_solution
+from ..engine.exporting.solution import DIGITS, LEARN, PARTICLES, PARTS, USUAL_PARTS, worked_solution
 from ..engine.files.replacing import EarlierOutput
 from ..engine.model import Document
 from ..engine.model.scenes import Bookmark
@@ -44,7 +44,7 @@ _FIGURE_FORMS: dict[str, EarlierOutput] = {
     ".pdf": re.compile(rb"%PDF.{0,400}/Creator \((?:\xfe\xff\0)?H\0?M\0?M\0? \0?L\0?a\0?b\)", re.DOTALL),
     ".svg": re.compile(rb'<\?xml .*\n<svg .* viewBox="0 0 (\d+) (\d+)">\n<rect width="\1" height="\2" fill='),
 }
-_CONTENTS = {"overview": USUAL_PARTS, "all": PARTS} | {part: (part,) for part in (*PARTS, PARTICLES)}
+_CONTENTS = {"overview": USUAL_PARTS, "all": PARTS} | {part: (part,) for part in (*PARTS, PARTICLES, LEARN)}
 _PIXELS = range(400, 4001)
 # An interactive page takes these from the view that the file was saved with.
 _USUAL = {"view": "overview", "sequence": 1, "numbers": "decimal", "digits": DIGITS, "size": (1100, 720)}

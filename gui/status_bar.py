@@ -51,7 +51,6 @@ class StatusBar(QStatusBar):
             parts.append(tr("{count:,} symbols", count=len(emission.symbols)))
         else:
             parts.append(tr("1 symbol") if emission.symbols else tr("no emissions"))
-        parts.append(tr("{count:,} particles, seed {seed}", count=particles.count, seed=particles.seed))
         if particles.random_numbers:
             parts.append(tr("replaying given random numbers"))
         if draft.model.partial:

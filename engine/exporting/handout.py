@@ -39,10 +39,10 @@ class Tabular(NamedTuple):
 
 
 class Working(NamedTuple):
-    """The lines that lead to one number. Its name is `symbol`, then `state`, which is the user's text."""
+    """The lines that lead to one number. Its name is `symbol`, then `state`; either may be empty."""
 
     symbol: Formula
-    state: str
+    state: Text
     lines: tuple[Line, ...]
 
 
@@ -121,7 +121,7 @@ class Writer(ABC):
                 case Tabular(rows, to_fill_in):
                     yield self.table([list(map(self.text, row)) for row in rows], to_fill_in)
                 case Working(symbol, state, lines):
-                    name = self.formula(symbol) + self.text(state)
+                    name = (self.formula(symbol) if symbol else "") + self.text(state)
                     yield self.working(name, list(map(self._marked_up, lines)))
                 case Figure():
                     yield self.figure(block)

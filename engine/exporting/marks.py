@@ -115,7 +115,7 @@ def marks_form() -> re.Pattern[bytes]:
     return re.compile(b"|".join(map(re.escape, headings)))
 
 
-def key_files(folder: Path) -> list[Path]:
+def _key_files(folder: Path) -> list[Path]:
     if paths := sorted((folder / KEY).glob(f"key-*{MODEL_SUFFIX}")):
         return paths
     template = "this is not a set of sheets: it has no folder called {name}, with the keys"
@@ -124,7 +124,7 @@ def key_files(folder: Path) -> list[Path]:
 
 def _read_set(folder: Path) -> dict[int, Exercise]:
     exercises = {}
-    for path in key_files(folder):
+    for path in _key_files(folder):
         with refusals_about(path):
             document = model_file.read(disk.read_bytes(path))
             number = _number_of(document)
@@ -153,6 +153,9 @@ def _is_of_the_set(path: Path, sheets: Path) -> bool:
     if _SHEET_FILE.fullmatch(name):
         with suppress(Refusal):
             return not model_file.read(disk.read_bytes(path)).answers
+    if name and path.suffix == ".csv":
+        with suppress(Refusal):
+            return bool(marks_form().match(disk.read_bytes(path)))
     return bool(_KEY_OR_PDF.fullmatch(name))
 
 

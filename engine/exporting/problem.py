@@ -76,12 +76,12 @@ def problem_statement(run: Run, ticks: range) -> Iterator[Block]:
         yield Paragraph(
             Message("The sensors are independent given the state, so their likelihoods multiply.")
         )
-    if ticks:
+    if ticks and (evidence := list(_evidence_rows(run, ticks))):
         yield Heading(Message("The observations"), 1)
         if len(ticks) < run.length:
             template = "This covers ticks {first:,} to {last:,} of {length:,}."
             yield Paragraph(Message(template, first=ticks[0], last=ticks[-1], length=run.length))
-        yield from tables([["t", *map(str, ticks)], *_evidence_rows(run, ticks)])
+        yield from tables([["t", *map(str, ticks)], *evidence])
 
 
 def _caption(model: Model, table: str) -> Message:
@@ -104,7 +104,7 @@ def _evidence_rows(run: Run, ticks: range) -> Iterator[list[Text]]:
     if run.model.actions:
         yield [Message("action"), *(run.action(tick) or "–" for tick in ticks)]
     readings = [run.readings(tick) for tick in ticks]
-    for name in run.model.emission.sensors:
+    for name in (name for name, sensor in run.model.emission.sensors.items() if sensor.columns):
         yield [run.model.owner_of(name) or Message("seen"), *(unquoted(each[name]) for each in readings)]
 
 
@@ -133,7 +133,7 @@ def exercise_sheet(run: Run, options: ViewOptions, subject: Subject, ticks: rang
         blocks = [*problem_statement(run, ticks), *_excerpt(exercise.only_table, ticks, options)]
     else:
         if len(ticks) < run.length and not exercise.only_table:
-            exercise = replace(exercise, run=_shortened(run, ticks))
+            exercise = replace(exercise, run=shortened(run, ticks))
         blocks = list(questions(exercise))
     title = run.document.title
     heading = Message("{title}: exercise", title=title) if title else Message("Exercise")
@@ -178,7 +178,7 @@ def _excerpt(recursion: RecursionTable, ticks: range, options: ViewOptions) -> I
     yield from answer_blocks(table)
 
 
-def _shortened(run: Run, ticks: range) -> Run:
+def shortened(run: Run, ticks: range) -> Run:
     """A run of only these ticks, which then count from 1."""
     some, actions = slice(ticks.start - 1, ticks.stop - 1), run.sequence.actions
     if actions:

@@ -13,7 +13,7 @@ import msgspec
 
 from ..base import Limit, Message, Refusal, progress
 from ..base.number_style import NumberStyle
-from ..checking.exercise import FOR_PRACTICE, Exercise, Subject
+from ..checking.exercise import Exercise, Subject
 from ..checking.fresh import fresh_exercises
 from ..explain.notation import NOTATIONS
 from ..files import MODEL_SUFFIX, disk, refusals_about
@@ -61,9 +61,9 @@ def save_sheets(
             write("key.pdf", printed(keys, False))
 
 
-def free_folder(wanted: Path) -> Path:
-    """`wanted`, with a number after it if that name is taken."""
-    names = (wanted.with_name(f"{wanted.name} {number}") if number > 1 else wanted for number in count(1))
+def free_path(folder: Path, stem: str, suffix: str = "") -> Path:
+    """A path in `folder`, with a number after its `stem` if that name is taken."""
+    names = (folder / (f"{stem} {number}{suffix}" if number > 1 else stem + suffix) for number in count(1))
     return next(name for name in names if not (disk.exists(name) or name.is_symlink()))
 
 
@@ -72,21 +72,19 @@ def _to_hand_out(exercise: Exercise, number: str, say: Say) -> Document:
     document = exercise.run.document
     notation = next(key for key, each in NOTATIONS.items() if each is exercise.notation)
     place = {"tab": "check", "page": list(Subject).index(exercise.subject), "notation": notation}
-    template = "{task}. Type your answers on the Check tab, and save this file under your name. {practice}"
+    template = "{task}. Type your answers on the Check tab, and save this file under your name."
     return replace(
         document,
         title=f"{document.title or say(Message('Exercise'))} #{number}",
-        notes=say(Message(template, task=exercise.task, practice=FOR_PRACTICE)),
+        notes=say(Message(template, task=exercise.task)),
         view=msgspec.convert(place, Bookmark),
     )
 
 
 def _sheet(exercise: Exercise, title: str) -> Handout:
     name = Paragraph(Message("Name: {blank}", blank="_" * 48))
-    template = "Give at least three significant digits. {practice}"
-    return Handout(
-        title, [name, *questions(exercise), Paragraph(Message(template, practice=FOR_PRACTICE))], _STYLE
-    )
+    advice = Paragraph(Message("Give at least three significant digits."))
+    return Handout(title, [name, *questions(exercise), advice], _STYLE)
 
 
 def _key(exercise: Exercise, title: str) -> Handout:

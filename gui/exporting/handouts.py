@@ -15,8 +15,9 @@ from ...engine.exporting.particle_solution import LISTED_PARTICLES
 from ...engine.exporting.problem import exercise_sheet, most_ticks
 from ...engine.exporting.saving import figures_for, save_handout
 from ...engine.exporting.sheets import MOST_SHEETS, USUAL_SHEETS
-from ...engine.exporting.solution import DIGITS, PARTICLES, PARTS, USUAL_PARTS, worked_solution
+from ...engine.exporting.solution import DIGITS, LEARN, PARTICLES, PARTS, USUAL_PARTS, worked_solution
 from ...engine.model import Document
+from ...engine.model.emissions import Unobserved
 from ...engine.stepping.run import Run
 from ..files.prompts import ask_where_to_export, mention_export, valid_document
 from ..language import say, tr
@@ -42,11 +43,12 @@ class Handouts:
             ("forward",): tr("Forward"),
             ("smoothing",): tr("Smoothing"),
             ("viterbi",): tr("Viterbi"),
+            (LEARN,): tr("One iteration of Baum-Welch"),
         }
         if document.particles.count <= LISTED_PARTICLES.most:
             contents[PARTICLES,] = tr("Particles")
         parts, digits = Choice(tr("Algorithms"), contents), Count(tr("Digits"), 2, 12, DIGITS)
-        if view_state.tab in (PARTICLES, "smoothing") and (view_state.tab,) in contents:
+        if view_state.tab in (PARTICLES, LEARN, "smoothing") and (view_state.tab,) in contents:
             parts.set_value((view_state.tab,))
 
         def confirmed() -> None:
@@ -56,7 +58,8 @@ class Handouts:
 
         about = tr("The model and each step's arithmetic, in the notation and numbers of the View menu.")
         fields = {tr("Algorithms"): parts, tr("Ticks"): ticks, tr("Digits"): digits}
-        FormDialog(self._window, tr("Worked Solution"), ticks.with_advice(about), fields, confirmed)
+        form = FormDialog(self._window, tr("Worked Solution"), ticks.with_advice(about), fields, confirmed)
+        form.rows.setRowVisible(parts, not isinstance(document.model.emission, Unobserved))
 
     def ask_for_exercise(self) -> None:
         """One sheet with the model's own numbers, or a set in which each student has other numbers."""

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QLineEdit,
     QMessageBox,
+    QPushButton,
     QWidget,
 )
 
@@ -39,21 +40,22 @@ class FormDialog(QDialog):
         for name, field in fields.items():
             form.addRow(name, field)
         self.accepted.connect(lambda: confirmed())
-        lay_out(self, label(about, "muted", wraps=True), form)
+        self.ok_button = lay_out(self, label(about, "muted", wraps=True), form)
         self.setMinimumWidth(340)
         self.open()
         if isinstance(first := next(iter(fields.values()), None), QAbstractSpinBox | QLineEdit):
             first.selectAll()  # So that typing replaces what is there.
 
 
-def lay_out(dialog: QDialog, *parts: Part, can_cancel: bool = True) -> None:
-    """Lay a dialog's parts out from top to bottom, above its OK button."""
+def lay_out(dialog: QDialog, *parts: Part, can_cancel: bool = True) -> QPushButton:
+    """Lay a dialog's parts out from top to bottom, above its OK button, which is returned."""
     dialog.setLayout(layout := column(*parts, spacing=12, margins=(16, 14, 16, 14)))
     # Made last to be last for Tab, and with a parent, or it would miss the style sheet and take icons.
     buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel if can_cancel else _Button.Ok, dialog)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     layout.addWidget(buttons)
+    return buttons.button(_Button.Ok)
 
 
 def decimal_field(least: float, most: float, value: float) -> QDoubleSpinBox:

@@ -286,3 +286,32 @@ def model_and_data(path):
 def test_a_worked_solution_with_nothing_to_work_is_refused(export, tmp_path):
     hmmlab.save(Document(hmmlab.load(BOXES).model), tmp_path / "bare.hmm.json")
     export(tmp_path / "bare.hmm.json", "bare.md", status=2)
+
+
+def results_under(name, text):
+    """The numbers in bold in the working for `name`."""
+    working = text.split(f"**{name}**\n\n")[1].split("\n\n")[0]
+    return [float(each) for each in re.findall(r"\*\*([\d.]+)\*\*", working)]
+
+
+@pytest.mark.parametrize("ticks", [3, 2])
+def test_an_iteration_of_baum_welch_is_worked_to_the_tables_that_learning_gives(export, ticks):
+    text = export(BOXES, "learn.md", "--view", "learn", "--tick", str(ticks)).read_text(encoding="utf-8")
+    document = hmmlab.load(BOXES)
+    seen = document.sequences[0].observations[:ticks]
+    learnt = hmmlab.baum_welch(document.model, [seen], iterations=1).model.tables["transition"]
+    worked = [results_under(f"new A(1 → {state})", text)[0] for state in "123"]
+    assert worked == pytest.approx(learnt.row(0), abs=1e-4)
+    assert "$$" not in export(BOXES, "learn.tex", "--view", "learn").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", [("sun", "rain", "rain"), ()])
+def test_a_plain_chain_is_worked_with_no_word_of_observations(export, tmp_path, path):
+    chain = hmmlab.load(example("weather-chain")).model
+    hmmlab.save(
+        Document(chain, (Sequence((None,) * len(path), states=path or None),)), tmp_path / "c.hmm.json"
+    )
+    text = export(tmp_path / "c.hmm.json", "chain.md").read_text(encoding="utf-8")
+    assert results_under("P<sub>2</sub>(sun)", text) == [0.35] and "observation" not in text
+    assert results_under("P<sub>∞</sub>", text) == [0.2, 0.8, 1]
+    assert results_under("The path", text)[0] == 0.18 if path else "The path" not in text

@@ -77,7 +77,7 @@ def test_each_sheet_has_a_page_a_key_and_a_file_that_gives_nothing_away(sheets, 
     assert [each.title for each in given] == [f"{title} #0{number}" for number in (1, 2, 3)]
     assert pages(folder / "sheets.pdf") == 3 and pages(folder / "hand-out" / "sheet-02.pdf") == 1
     for each in given:
-        assert not (each.scenes or each.answers or each.sequences[0].states) and "not an exam" in each.notes
+        assert not (each.scenes or each.answers or each.sequences[0].states) and "Check tab" in each.notes
         assert (each.view.tab, each.view.page, len(each.sequences[0])) == ("check", 3, 4)
     texts = [text for text, *_ in drawn]
     first = texts[: texts.index(f"{title} #02")]

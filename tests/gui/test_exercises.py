@@ -3,11 +3,13 @@
 import pytest
 from answers import choosing
 from driver import example
+from PySide6.QtWidgets import QPushButton
 
 import hmmlab
 from hmmlab import resources
 from hmmlab.engine.base.number_style import NumberStyle
 from hmmlab.engine.checking.exercise import Subject
+from hmmlab.engine.exporting.marks import mark_folder
 from hmmlab.gui.tabs.check import current_exercise
 
 
@@ -90,10 +92,19 @@ def test_a_set_is_exported_worked_and_marked(check, answer, tmp_path):
     (tmp_path / "in").mkdir()
     hmmlab.save(check.session.draft.document, tmp_path / "in" / "Ann.hmm.json")
 
-    answer(choosing(folder), choosing(tmp_path / "in"), choosing(tmp_path / "marks.csv"))
-    check.menu("File", "Export", "Marks")
-    assert check.dialog().text().startswith("not handed in: 1, marked: 1")
-    assert '2,"Ann.hmm.json","marked",10,10,' in (tmp_path / "marks.csv").read_text(encoding="utf-8")
+    assert "particles" not in check.window.status.summary.text()
+    for name in ("marks.csv", "marks 2.csv"):  # The second time, the form remembers both folders.
+        check.menu("File", "Export", "Marks")
+        sheets, handed_in = check.dialog().fields.values()
+        assert sheets.folder == folder and check.dialog().ok_button.isEnabled() == (name != "marks.csv")
+        if not handed_in.folder:
+            answer(choosing(tmp_path / "in"))
+            check.click(handed_in.findChild(QPushButton))
+        check.click(check.dialog().ok_button)
+        assert check.dialog().text().startswith("not handed in: 1, marked: 1")
+        check.accept_dialog()
+        assert '2,"Ann.hmm.json","marked",10,10,' in (folder / name).read_text(encoding="utf-8")
+    assert not [row for row in mark_folder(folder, tmp_path) if row.file.endswith(".csv")]
 
 
 def test_another_exercise_from_a_lesson_leaves_its_scenes_until_it_is_undone(lab):
@@ -106,7 +117,9 @@ def test_another_exercise_from_a_lesson_leaves_its_scenes_until_it_is_undone(lab
     assert lab.session.draft.scenes == scenes
 
 
-def test_a_folder_that_is_no_set_is_refused_before_any_more_is_asked(lab, answer, tmp_path):
-    answer(choosing(tmp_path))
+def test_a_folder_that_is_no_set_is_refused(lab, tmp_path):
     lab.menu("File", "Export", "Marks")
+    for field in lab.dialog().fields.values():
+        field.text.setText(f'"{tmp_path}"')
+    lab.click(lab.dialog().ok_button)
     assert "not a set of sheets" in lab.dialog().text()
