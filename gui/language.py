@@ -5,7 +5,7 @@ from typing import ClassVar
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QTranslator
 
 from ..engine.base import Message
-from ..engine.base.messages import ENGLISH, translator
+from ..engine.base.messages import ENGLISH, LANGUAGES, catalogue, translator
 
 
 class Locale:
@@ -32,6 +32,12 @@ def say(message: Message) -> str:
 
 def tr(template: str, /, **arguments: object) -> str:
     return say(Message(template, **arguments))
+
+
+def retranslated(text: str) -> str:
+    """A phrase with no arguments, which was said in any language, in the present one."""
+    known = (pair for language in LANGUAGES for pair in catalogue(language).get("messages", {}).items())
+    return Locale.translate(next((english for english, said in known if said == text), text))
 
 
 def sentence(message: Message) -> str:

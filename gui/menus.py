@@ -25,7 +25,7 @@ from .exporting.handouts import Handouts
 from .exporting.page.dialog import ask_for_page
 from .files import FileCommands, new_models
 from .files.prompts import mention
-from .language import Locale, say, tr
+from .language import Locale, retranslated, say, tr
 from .lesson_bar import LessonBar
 from .manual import Manual
 from .state import Workspace
@@ -145,6 +145,8 @@ def _file_items(
 
 def _edit_items(bar: QMenuBar, workspace: Workspace, commands: FileCommands, figures: Figures) -> list[_Item]:
     stack = workspace.session.undo_stack
+    for edit in map(stack.command, range(stack.count())):  # The menus are built again for a new language.
+        edit.setText(retranslated(edit.text()))
     undo, redo = stack.createUndoAction(bar, tr("Undo")), stack.createRedoAction(bar, tr("Redo"))
     # What is undone may be on another tab.
     undo.triggered.connect(lambda: mention(bar, tr("Undone: {edit}", edit=stack.redoText())))

@@ -12,6 +12,7 @@ from ..explain.nodes import TableCell
 from ..explain.view_options import Span, ViewOptions
 from ..model import Observation
 from ..model.emissions.family import feature_names
+from ..model.sequence import MISSING
 from ..runtime.story import Story
 from ..stepping.run import Run
 from ..stepping.timelines import OBSERVE, story_timeline
@@ -123,17 +124,19 @@ def _in_words(reading: Observation) -> str:
 
 def _row_draw(story: Story, part: str, row: int, number: float, heading: Message, tick: int = 0) -> StoryDraw:
     columns, (outcomes, edges) = story.model.headings(part)[1], story.intervals(part, row)
-    every: list[Message | str] = [*columns, Message("stop"), Message("something else")]
+    every: list[Message | str] = [*columns, MISSING if part in story.readings else Message("stop")]
     column = story.pick(part, row, number)
     cells: tuple[TableCell, ...] = (TableCell(part, row, column, tick),)
-    if column >= len(columns):
-        cells = (TableCell("end", row, 0),) * (column == len(columns))
+    if story.model.partial:
+        heading = Message("{heading}, rescaled", heading=heading)
+    if column == len(columns):
+        cells = (TableCell("end", row, 0),) * bool(story.model.end and part in story.model.transitions)
     if part in story.readings:
         result = Message("You see {name}", name=every[column])
     elif column < len(columns):
         result = Message("The state is {name}", name=every[column])
     else:
-        result = Message("The sequence ends") if cells else Message("A state that is not listed")
+        result = Message("The sequence ends")
     return StoryDraw(cells, part, heading, [every[each] for each in outcomes], edges, number, result)
 
 

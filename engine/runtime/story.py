@@ -18,7 +18,8 @@ from ..model.emissions import Sensors
 class Story:
     """`path` is the state at each tick, and ends early if the model stops. A longer story begins the same.
 
-    A row's outcomes are its columns, then stopping, and then whatever a partial row leaves out.
+    A row's outcomes are its columns, and then stopping. As in `sample`, a partial row draws among those
+    that it lists, and one that lists nothing stops.
     """
 
     def __init__(self, model: Model, length: int, seed: int, actions: Iterable[str | None] = ()) -> None:
@@ -64,8 +65,7 @@ class Story:
         if (part, row) not in self._intervals:
             model, listed = self.model, self.model.tables[part].row(row)
             stops = model.end.value(row, 0) if model.end and part in model.transitions else 0
-            total = listed.sum() + stops
-            weights = np.append(listed, [stops, round(1 - total, 12) if model.partial or not total else 0])
+            weights = np.append(listed, stops if listed.any() else 1)
             outcomes = np.flatnonzero(weights > 0)
             self._intervals[part, row] = outcomes.tolist(), upper_edges(weights[outcomes]).tolist()
         return self._intervals[part, row]

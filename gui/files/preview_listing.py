@@ -1,7 +1,9 @@
 """The file itself, line by line, with what became of each line and column."""
 
+from itertools import accumulate
+
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFontMetrics
+from PySide6.QtGui import QColor, QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
 from ...engine.files.listing import ListedLine, Listing, Usage
@@ -22,6 +24,7 @@ class PreviewListing(QTableWidget):
     def __init__(self) -> None:
         super().__init__()
         self._widths: list[int] = []
+        self._last_used = 0  # Of the columns.
         self.setAccessibleName(tr("The file"))
         self.setShowGrid(False)
         self.setWordWrap(False)
@@ -42,18 +45,33 @@ class PreviewListing(QTableWidget):
         self.setRowCount(0)
         # An empty last column takes up the slack, and lets a line of text run on past the cells.
         self.setColumnCount(_FIRST_CELL + min(width, _MOST_CELLS) + 1)
-        self._widths = [0] * self.columnCount()
+        self._widths, self._last_used = [0] * self.columnCount(), 0
         for listing, lines in excerpts:
             self._add_listing(listing, lines)
         for column, needed in enumerate(self._widths):
             most = round(_WIDEST_COLUMN * Theme.scale) if column >= _FIRST_CELL else needed
             self.setColumnWidth(column, min(needed, most))
+        self._reveal_used_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._reveal_used_columns()
+
+    def _reveal_used_columns(self) -> None:
+        """Scroll by whole columns, as few as will show the last one that is used."""
+        self.updateGeometries()
+        edges = [0, *accumulate(map(self.columnWidth, range(self._last_used + 1)))]
+        least = edges[-1] - self.viewport().width()
+        self.horizontalScrollBar().setValue(next(edge for edge in edges if edge >= least))
 
     def _add_listing(self, listing: Listing, lines: list[ListedLine]) -> None:
         if listing.name:
             self._add_row()
             self._put(_NUMBER, listing.name, None, is_bold=True, runs_on=True)
         uses = {at: use for at, (_, use) in listing.columns.items() if at < _MOST_CELLS}
+        self._last_used = max(
+            [self._last_used, *(_FIRST_CELL + at for at in uses if not uses[at].is_skipped)]
+        )
         if uses:
             self._add_row()
             for at, use in uses.items():

@@ -13,8 +13,10 @@ from ...engine.explain.view_options import Selection
 
 
 def tab_and_page(tab: str, page: int | None) -> tuple[str, int | None]:
-    """Files and commands may name "chain", whose pages are those of the Model tab after its first."""
-    return ("model", (page or 0) + 1) if tab == "chain" else (tab, page)
+    """Where to find a page that a file or a command names, if it is now part of another."""
+    if tab == "chain":
+        return "model", (page or 0) + 1
+    return tab, {"viterbi": 1, "particles": 0}.get(tab, page) if page == 2 else page
 
 
 class ViewState(QObject):

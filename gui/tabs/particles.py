@@ -1,4 +1,4 @@
-"""The Particles tab: each draw of a tick, the particles' ancestry, and their belief."""
+"""The Particles tab: each draw of a tick with the belief that it leads to, and the particles' ancestry."""
 
 from functools import partial
 
@@ -95,10 +95,8 @@ class ParticlesTab(Tab):
         self.explanation = ExplanationCard(workspace, lambda: explain_particles)
         tree = AncestryView(tr("Ancestry"), workspace, self.time_window)
         self.ancestry = time_card(tr("Ancestry: resampling leaves ever fewer families"), tree, ancestry_frame)
-        self.map = BeliefsCard(_phase, explains=True)
         draws = above((self.tick, 64), (beside((self.beliefs, 46), (self.explanation, 54)), 36))
-        pages = {tr("Draws"): draws, tr("Ancestry"): self.ancestry, tr("Beliefs"): self.map}
-        self.show_whole(self.pages(pages))
+        self.show_whole(self.pages({tr("Draws"): draws, tr("Ancestry"): self.ancestry}))
 
 
 def _phase(cursor: Cursor) -> int:

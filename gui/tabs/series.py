@@ -13,7 +13,7 @@ from ..language import say, tr
 from ..state import Workspace
 from ..theme import Theme
 from ..views.canvas import Job
-from ..views.painter import LEFT, RIGHT, Painter, paint_beliefs, paint_state_legend, paint_states, text_width
+from ..views.painter import LEFT, RIGHT, Painter, paint_beliefs, paint_state_legend, paint_states
 from ..views.time_view import TimeView
 from ..widgets.controls import Card, Choice, Segmented
 from .base import Tab
@@ -21,6 +21,7 @@ from .base import Tab
 _GAP = 10
 _STRIP = 14
 _KEY = 22
+_NAME = 15
 
 
 class SeriesView(TimeView[SeriesFrame]):
@@ -38,7 +39,12 @@ class SeriesView(TimeView[SeriesFrame]):
         pitch = (beliefs.top() - strips - plot.top()) / len(frame.subplots)
         for number, subplot in enumerate(frame.subplots):
             band = QRectF(plot.left(), plot.top() + number * pitch, plot.width(), pitch - _GAP)
+            if subplot.name:
+                y, room = band.top() + _NAME / 2 - 2, band.width()
+                painter.text(band.left(), y, subplot.name, colours.text, 12, True, align=LEFT, room=room)
+                band.setTop(band.top() + _NAME)
             self._subplot(painter, frame, subplot, band)
+            self.mark_cursor(painter, axis, band)
         strip = QRectF(plot.left(), beliefs.top() - strips, plot.width(), _STRIP)
         with self.clipped(painter):
             paint_beliefs(painter, self.heat_box(axis, beliefs, len(frame.decoded)), frame.beliefs)
@@ -59,10 +65,7 @@ class SeriesView(TimeView[SeriesFrame]):
             paint_state_legend(painter, plot.left(), y, frame.states, plot.width() - used - 16)
         else:
             painter.legend(plot.left(), y, self._paths(painter, frame, beliefs), plot.right() - used - 16)
-        with self.clipped(painter):
-            if axis.span.left <= axis.cursor <= axis.span.right:
-                x = self.x_of(axis.cursor)
-                painter.vertical(x, plot.top() - 4, beliefs.bottom(), colours.transition, 1.5)
+        self.mark_cursor(painter, axis, QRectF(plot.left(), strip.top(), plot.width(), height + strips))
 
     def _paths(self, painter: Painter, frame: SeriesFrame, rows: QRectF) -> list[tuple[str, str]]:
         """With more states than colours, paths are lines over the named rows. Gives their legend."""
@@ -108,11 +111,6 @@ class SeriesView(TimeView[SeriesFrame]):
                 gaps = np.isnan(np.pad(lows, 1, constant_values=np.nan))
                 dotted = ~gaps[1:-1] & ((self.pitch > 7) | (gaps[:-2] & gaps[2:]))
                 painter.dots(xs[dotted], lows[dotted], 2.2, colours.text)
-        if subplot.name:
-            width = min(text_width(subplot.name, 12, True), 200)
-            x, y = band.left() + 3, band.top() + 3
-            painter.box(QRectF(x, y, width + 10, 17), colours.card, radius=4)
-            painter.text(x + 5, y + 8, subplot.name, colours.text, 12, True, align=LEFT, room=200)
 
     def _forecast(self, painter: Painter, xs: Floats, ys: Floats) -> None:
         """Bands for the middle 90% and 50%, and the median. `ys` has a row for each of `FORECAST_SHARES`."""

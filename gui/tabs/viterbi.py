@@ -14,7 +14,6 @@ from ...engine.explain.view_options import ViewOptions
 from ...engine.frames.explanation import explain_chosen_path, explain_selection
 from ...engine.frames.path_lists import PathList, path_list
 from ...engine.frames.what_if import Explain
-from ...engine.stepping.run import Run
 from ...engine.stepping.timelines import Cursor, viterbi_timeline
 from ..language import sentence, tr
 from ..state import Workspace
@@ -22,11 +21,12 @@ from ..views.canvas import Job
 from ..views.explanation import ExplanationCard, PseudocodeView
 from ..views.painter import text_width
 from ..views.trellis import TrellisCard
-from ..widgets.controls import STRETCH, Card, Count, button, column, label, row
+from ..widgets.controls import STRETCH, Card, Choice, button, column, label, row
 from ..widgets.tables import Index, TextTable
 from .base import Tab, above, beside
 
 _MOST_NAMED = 40
+_FEW_PATHS = 100  # So many are all listed, unasked.
 
 
 class _PathDelegate(QStyledItemDelegate):
@@ -51,12 +51,12 @@ class _PathDelegate(QStyledItemDelegate):
 
 
 class PathListView(QWidget):
-    def __init__(
-        self, lister: Callable[[], Callable[[Run, ViewOptions], PathList]], chosen: Callable[[Ints], object]
-    ) -> None:
+    """`how_many` gives the number of paths to list, or None for all of them."""
+
+    def __init__(self, how_many: Callable[[], int | None], chosen: Callable[[Ints], object]) -> None:
         super().__init__()
         self.frame: PathList | None = None
-        self._lister = lister
+        self._how_many = how_many
         self.table = TextTable(tr("Paths"), wide_column=1)
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self._paths = _PathDelegate(self.table)
@@ -67,8 +67,7 @@ class PathListView(QWidget):
             signal.connect(lambda index: self.frame and chosen(self.frame.paths[index.row()]))
 
     def job(self, options: ViewOptions) -> Job:
-        lister = self._lister()
-        return lambda run: lister(run, options)
+        return partial(path_list, options=options, count=self._how_many())
 
     def draw(self, frame: PathList) -> None:
         self.frame = frame
@@ -101,15 +100,11 @@ class ViterbiTab(Tab):
         self.choose_button = button(tr("Score my own path"), partial(self._choose, {}), toggles=True)
         self.trellis = TrellisCard(workspace, self.time_window, NodeKind.VITERBI, self.choose_button)
         self.explanation = ExplanationCard(workspace, self._explainer)
-        self.how_many = Count(tr("How many paths"), 1, 100, 5, lambda _: self.refresh())
-        self.how_many.setPrefix("k = ")
-        self.how_many.setFixedWidth(62)
-        self.best = PathListView(lambda: partial(path_list, count=self.how_many.value()), self._choose_listed)
-        self.every = PathListView(lambda: path_list, self._choose_listed)
+        counts: dict[int | None, str] = {k: tr("best {count}", count=k) for k in (5, 20, _FEW_PATHS)}
+        self.how_many = Choice(tr("How many paths"), counts | {None: tr("all")}, lambda _: self.refresh())
+        self.paths = PathListView(self._listed, self._choose_listed)
         self.code = PseudocodeView(viterbi_code, self.explanation)
-        pages = self.pages(
-            {tr("Algorithm"): self.code, tr("Best paths"): self.best, tr("All paths"): self.every}
-        )
+        pages = self.pages({tr("Algorithm"): self.code, tr("Paths"): self.paths})
         side = Card()
         heading = row(self.switcher, STRETCH, self.how_many)
         side.setLayout(column(heading, pages, spacing=3, margins=(10, 7, 10, 6)))
@@ -121,8 +116,19 @@ class ViterbiTab(Tab):
         return Cursor(cursor.tick, cursor.back)
 
     def job(self, options: ViewOptions) -> Job:
-        self.how_many.setVisible(self.best.isVisible())
+        self.how_many.setVisible(self.paths.isVisible() and not self._has_few_paths)
         return super().job(options)
+
+    @property
+    def _has_few_paths(self) -> bool:
+        session = self.workspace.session
+        return (
+            len(session.sequence) <= _FEW_PATHS
+            and session.draft.model.size ** len(session.sequence) <= _FEW_PATHS
+        )
+
+    def _listed(self) -> int | None:
+        return None if self._has_few_paths else self.how_many.value
 
     def _explainer(self) -> Explain:
         if not self.choose_button.isChecked():

@@ -145,10 +145,12 @@ class DiagramView(Canvas[DiagramFrame]):
         fill = colours.tint(colours.exact, 0.06 + 0.24 * share)
         painter.dot(centre, radius, fill, colours.text if is_selected else colours.faint, 1 + is_selected)
         name, has_room = model.states[state], radius >= 22
-        y, size = (centre.y() - 6, 12) if has_room else (centre.y(), 10)
-        painter.text(centre.x(), y, name, colours.text, size, True, room=2 * radius - 3)
+        paint_name(painter, centre - QPointF(0, 6 * has_room), name, True, radius)
         if has_room:
-            painter.caption(centre.x(), centre.y() + 9, frame.labels[state], 10, room=2 * radius - 6)
+            number, room = frame.labels[state], 2 * radius - 6
+            # Part of a long fraction would mislead. The tooltip has all of it.
+            number = f"{share:.3g}" if "/" in number and text_width(number, 10) > room else number
+            painter.caption(centre.x(), centre.y() + 9, number, 10, room=room)
         stop = tr(", stops with {chance}", chance=model.end.text(state, 0)) if model.end else ""
         select = partial(self._workspace.view_state.select, Selection(NodeKind.CHAIN, state))
         self.add_region(square(centre, radius), state, select, f"{name}: {frame.labels[state]}{stop}")
@@ -184,6 +186,13 @@ class DiagramView(Canvas[DiagramFrame]):
         field.setAlignment(Qt.AlignmentFlag.AlignCenter)
         box = QRectF((at - QPointF(34, 13)) * self.magnification, QSizeF(68, 26) * Theme.scale)
         field.open_over(self, box.toRect(), text)
+
+
+def paint_name(painter: Painter, centre: QPointF, name: str, is_bold: bool, radius: float) -> None:
+    """A state's name in its circle, in smaller and then lighter type before any of it is cut."""
+    room, types = 2 * radius - 3, [(12, is_bold), (10, is_bold), (10, False), (9, False), (8, False)]
+    size, bold = next((each for each in types if text_width(name, *each) <= room), (10, False))
+    painter.text_at(centre, name, Theme.colours.text, size, bold, room)
 
 
 def _arc(start: QPointF, end: QPointF, radius: float) -> list[QPointF]:

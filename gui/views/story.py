@@ -13,7 +13,7 @@ from ...engine.model.emissions.family import feature_names
 from ..language import say, tr
 from ..theme import Theme
 from .canvas import Canvas
-from .chain import DiagramView
+from .chain import DiagramView, paint_name
 from .painter import LEFT, RIGHT, Painter, square, text_width
 from .time_view import TimeView
 
@@ -197,8 +197,7 @@ def _paint_state(
     painter.dot(
         centre, radius, colours.tint(colour, 0.5 if is_now else 0.3), colours.text if is_now else None, 2
     )
-    size = 12 if text_width(name, 12, True) < 2 * radius - 3 else 10
-    painter.text_at(centre, name, colours.text, size, is_now, 2 * radius - 3)
+    paint_name(painter, centre, name, is_now, radius)
 
 
 def _arrow(painter: Painter, arrow: QLineF, colour: str, width: float = 1.5) -> None:

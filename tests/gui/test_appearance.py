@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSlider,
     QTableView,
+    QToolButton,
     QWidget,
 )
 
@@ -138,3 +139,16 @@ def test_no_label_of_the_state_diagram_covers_another(lab, name):
     boxes = [region.box.adjusted(2, 2, -2, -2) for region in lab.tab.diagram.view.regions]
     assert len(boxes) > lab.model.size
     assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
+
+
+def test_the_open_dialogs_black_arrows_stand_on_a_light_ground_in_the_dark_theme(lab, answer):
+    def look(dialog):
+        image = dialog.findChild(QToolButton, "toParentButton").grab().toImage()
+        seen.append(image.pixelColor(1, image.height() // 2).lightness())
+        dialog.reject()
+
+    seen = []
+    lab.menu("View", "Theme", "Dark")
+    answer(look)
+    lab.press("Ctrl+O")
+    assert seen[0] > 180

@@ -378,3 +378,11 @@ def test_data_goes_to_an_open_model_with_actions_and_sensors(lab, write):
     confirm(lab)
     sequence = lab.session.sequence
     assert (sequence.actions, sequence.observations) == (("push", "wait"), (("gap", 2.2), ("wood", 2.7)))
+
+
+def test_the_listing_scrolls_to_the_column_that_is_chosen(lab, write):
+    rows = (",".join(f"{100 + row * (at + 1.1):.6f}" for at in range(8)) for row in range(30))
+    shown = preview(lab, write("p.csv", "\n".join(["a,b,c,d,e,f,close,h", *rows])))
+    lab.click(next(each for each in shown.notice.buttons if each.text() == "close"))
+    [heading] = shown.listing.findItems("close", Qt.MatchFlag.MatchExactly)
+    assert shown.listing.viewport().rect().contains(shown.listing.visualItemRect(heading))

@@ -56,6 +56,7 @@ def test_switching_language_keeps_the_work_and_the_place(lab):
         bar = lab.window.tab_area.tab_bar
         assert (lab.session.draft, lab.cursor, bar.tabText(bar.currentIndex())) == (edited, cursor, tab)
         assert lab.window.isWindowModified()
+        assert lab.session.undo_stack.undoText().isascii() == tab.isascii()
         for _ in visit_every_tab(lab):
             lab.set_cell("transition", 0, 0, "0.9")
             assert lab.window.tab_area.overlay.isVisible()

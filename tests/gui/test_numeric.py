@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from painted import painted
 from PySide6.QtCore import QPointF
 
 import hmmlab
@@ -138,3 +139,10 @@ def test_the_series_of_symbols_stops_shading_where_it_becomes_impossible(lab):
     assert [name for _, name in frame.subplots[0].marks] == ["H", "T"]
     assert len(frame.decoded) == 2
     assert lab.tab.series.note.text() == "The sequence is impossible at t = 3."
+
+
+def test_a_features_name_stands_clear_of_its_plot(lab):
+    lab.open_example("market")
+    picture = painted(lab.tab.series.view)
+    assert not any(each.box.intersects(picture.text("return").box) for each in picture.rasters)
+    assert any(each.box.top() - picture.text("return").box.bottom() < 9 for each in picture.rasters[1:2])

@@ -50,16 +50,19 @@ def test_presenting_enlarges_the_tables_and_cuts_no_path(lab):
     assert cell.text("0.6").box.height() > 1.09 * before.height() and not misplaced_text(cell)
     lab.press("F4")
     lab.window.resize(1280, 720)
-    lab.show_page("All paths")
-    assert [name[0] for name in path_as_shown(lab.tab.every.table, 0).split()] == list("RRCCRRRR")
+    lab.show_page("Paths")
+    assert lab.tab.paths.table.cells.rows == 5
+    lab.choose(lab.tab.how_many, "all")
+    assert "All 6,561 paths" in lab.tab.paths.footer.text()
+    assert [name[0] for name in path_as_shown(lab.tab.paths.table, 0).split()] == list("RRCCRRRR")
 
 
 def test_a_rank_does_not_run_into_a_path_of_numbers(lab):
     lab.open_example("boxes")
     lab.show_tab("Viterbi")
     lab.press("End")
-    lab.show_page("Best paths")
-    assert path_as_shown(lab.tab.best.table, 0) == "3 → 3 → 3"
+    lab.show_page("Paths")
+    assert path_as_shown(lab.tab.paths.table, 0) == "3 → 3 → 3"
 
 
 def test_sixty_particles_flow_without_numbers_or_lines(lab):

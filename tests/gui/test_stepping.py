@@ -141,13 +141,12 @@ def test_paths_are_ranked_listed_and_clicked_together(lab):
     lab.open_example("fever")
     lab.show_tab("Viterbi")
     tab = lab.tab
-    lab.click(tab.switcher.buttons[tab.best])
-    assert [tab.best.table.cells.index(0, column).data() for column in (1, 2)] == [
+    lab.click(tab.switcher.buttons[tab.paths])
+    assert [tab.paths.table.cells.index(0, column).data() for column in (1, 2)] == [
         "Healthy Healthy Fever",
         "0.0151",
     ]
-    lab.click(tab.switcher.buttons[tab.every])
-    assert "All 8 paths sum to 0.03628" in tab.every.footer.text()
+    assert "All 8 paths sum to 0.03628" in tab.paths.footer.text() and not tab.how_many.isVisible()
     lab.click(tab.choose_button)
     for tick, state in ((1, 0), (2, 1), (3, 1)):
         lab.click_node(tab.trellis, tick, state)

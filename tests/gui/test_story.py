@@ -88,12 +88,20 @@ def test_a_story_follows_the_tables_and_a_longer_one_begins_the_same():
     assert list(Story(MODEL, 9, 1).sequence()) == list(told)[:9]
 
 
-@pytest.mark.parametrize(("page", "name"), [(None, "Chain"), (1, "Stationary")])
-def test_a_file_saved_on_the_chain_tab_opens_on_that_page(lab, tmp_path, page, name):
-    document = replace(hmmlab.Document(MODEL, [["wet"]]), view=Bookmark(tab="chain", page=page))
+@pytest.mark.parametrize(
+    ("tab", "page", "name"),
+    [
+        ("chain", None, "Chain"),
+        ("chain", 1, "Stationary"),
+        ("viterbi", 2, "Paths"),
+        ("particles", 2, "Draws"),
+    ],
+)
+def test_a_file_saved_on_a_page_that_has_moved_opens_where_it_is_now(lab, tmp_path, tab, page, name):
+    document = replace(hmmlab.Document(MODEL, [["wet"]]), view=Bookmark(tab=tab, page=page))
     hmmlab.save(document, tmp_path / "old.hmm.json")
     lab.open(tmp_path / "old.hmm.json")
-    assert lab.tab.question.buttons[lab.tab.question.value].text() == name and lab.tab.network.isVisible()
+    assert lab.tab.switcher.buttons[lab.tab.switcher.value].text() == name
 
 
 def test_a_plain_chain_has_few_tabs(lab):
@@ -123,3 +131,21 @@ def test_a_model_that_can_stop_does_so(lab):
     assert {"stop · 1", "The sequence ends"} <= set(painted(lab.tab.story.draws.view).words())
     lab.press("Right")
     assert "ended at t = 2" in painted(lab.tab.story.draws.view).paragraphs[0]
+
+
+def test_partial_tables_tell_a_story_among_what_they_list(lab):
+    lab.open_example("janet")
+    lab.press("Ctrl+1", "Home", *["Right"] * 6)
+    words = painted(lab.tab.story.ticks.view).words()
+    assert sum(map(words.count, lab.model.emission.symbols)) == sum(map(words.count, lab.model.states)) == 6
+
+
+def test_neither_a_name_nor_a_fraction_is_cut_short_in_a_node(lab):
+    rows = [["7/9", "1/9", "1/9"], [0.3, 0.6, 0.1], [0.15, 0.2, 0.65]]
+    lab.show_model(hmmlab.Model.of([1, 0, 0], rows, states=["Working", "Degraded", "Broken"]), [])
+    lab.press("Ctrl+1", "Ctrl+F", "Home", *["Right"] * 5)
+    assert painted(lab.tab.story.ticks.view).words().count("Working") == 5
+    lab.show_page("Stationary")
+    words = painted(lab.tab.diagram.view).words()
+    working = np.linalg.matrix_power(lab.model.tables["transition"].values, 4)[0, 0]
+    assert {"Working", "Degraded", f"{working:.3g}"} <= set(words) and not any("…" in word for word in words)
