@@ -207,9 +207,11 @@ class Bench:
         return times[untimed:]
 
     def drags(self, count, slider=None, view=None):
-        """A slider, by default the first parameter's, moved to and fro. The first 20 moves are left out."""
+        """A slider, by default the first parameter's, moved to new values. The first 20 are left out."""
         slider = slider or self.window.editor.parameters.rows[0].slider
-        points = [QPoint(30 + 3 * abs(step % 20 - 10), slider.height() // 2) for step in range(count + 21)]
+        points = [
+            QPoint(round(x), slider.height() // 2) for x in np.linspace(10, slider.width() - 10, count + 21)
+        ]
         self.timed(lambda: QTest.mousePress(slider, LEFT, pos=points[0]))
         times = [self.timed(partial(QTest.mouseMove, slider, point), view) for point in points[1:]]
         QTest.mouseRelease(slider, LEFT, pos=points[-1])
@@ -299,14 +301,12 @@ def drag(bench):
         [np.max(bench.edits(20, 0), axis=0)],
     )
     bench.report("Edit, at the last tick", 16, bench.edits(60, 0))
-    bench.report(
-        "Drag a probability", 16, bench.drags(100, bench.window.editor.sections["transition"].slider)
-    )
+    bench.report("Drag a probability", 16, bench.drags(70, bench.window.editor.sections["transition"].slider))
     tables = formulas(10, 10, "slip"), formulas(10, 6, "error")
     model = Model.categorical([0.1] * 10, *tables, parameters={"slip": 0.1, "error": 0.2})
     bench.open(Document(model, [hmmlab.sample(model, 300)]))
     bench.timed(bench.playhead.last)
-    bench.report("Drag a parameter", 16, bench.drags(100))
+    bench.report("Drag a parameter", 16, bench.drags(70))
 
 
 def whatif(bench):

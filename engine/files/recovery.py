@@ -122,9 +122,16 @@ def _json(value: Any) -> Iterator[bytes]:
         yield from (b"[", b",".join(b"".join(_json(each)) for each in value), b"]")
     elif isinstance(value, tuple):
         runs = (value[at : at + VALUES_AT_A_TIME] for at in range(0, len(value), VALUES_AT_A_TIME))
-        yield from (b"[", b",".join(json.dumps(run)[1:-1].encode() for run in runs), b"]")
+        yield from (b"[", b",".join(_listed(run)[1:-1] for run in runs), b"]")
     else:
         yield json.dumps(value).encode()
+
+
+def _listed(values: tuple[Any, ...]) -> bytes:
+    """msgspec is ten times as fast, but refuses half of a Unicode character, and writes NaN as null."""
+    with suppress(UnicodeError, TypeError):
+        return msgspec.json.encode(values)
+    return json.dumps(values).encode()
 
 
 def _plain(parts: Any) -> dict[str, Any]:
@@ -207,5 +214,8 @@ def _table(content: dict[str, Any]) -> Table:
         from scipy.sparse import coo_array
 
         rows, columns, values = content["entries"]
-        return Table(Table.of(coo_array((values, (rows, columns)), tuple(content["shape"]))).values, spelt)
+        listed = coo_array(
+            (np.array(values, float), (rows, columns)), tuple(content["shape"])
+        )  # null is NaN.
+        return Table(Table.of(listed).values, spelt)
     return Table(np.frombuffer(b64decode(content["cells"]), "<f8").reshape(content["shape"]).copy(), spelt)

@@ -88,7 +88,7 @@ class Inputs:
     def by_table(self, ticks: Ints) -> Iterator[tuple[Table, Ints]]:
         """Each transition table that leads into any of `ticks`, and the places in `ticks` where it does."""
         places = np.flatnonzero(ticks > self.model.initial_time)
-        actions = actions_in(self.encoded)[ticks[places] - 1]
+        actions = actions_in(self.encoded[ticks[places] - 1])
         for action in np.flatnonzero(np.bincount(actions)).tolist():
             yield self.model.transitions[self._names[action]], places[actions == action]
 

@@ -208,7 +208,7 @@ def observed(ticks: Array) -> Array:
 
 def actions_in(ticks: Array) -> Ints:
     """Which of the model's `transitions` leads into each of some encoded ticks."""
-    return ticks["action"] if ticks.dtype.names else np.broadcast_to(np.intp(0), len(ticks))
+    return ticks["action"] if ticks.dtype.names else np.zeros(len(ticks), np.intp)
 
 
 def write_observations(observations: Iterable[Observation]) -> str:

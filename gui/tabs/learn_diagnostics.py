@@ -25,7 +25,7 @@ from ..state.learner import Learner
 from ..theme import Theme
 from ..views.canvas import Job
 from ..views.chart import Chart
-from ..widgets.controls import STRETCH, Card, Choice, Count, button, column, holding, label, row
+from ..widgets.controls import STRETCH, Card, Choice, Count, button, column, label, row
 from ..widgets.tables import TextTable
 from .base import above, beside
 from .experiment import ExperimentCard
@@ -76,14 +76,9 @@ class DiagnosticsPage(QWidget):
         self.frame: DiagnosisFrame | Message | None = None
         self.feature = Choice[int](tr("Feature"), {}, lambda _: refresh())
         self.verdict, self.summary = FitWarning(workspace), label("", "muted", wraps=True)
-        self.quantiles = Chart(tr("standard normal"), tr("forecast residuals"))
-        self.correlations = Chart(tr("lag"), tr("autocorrelation"))
-        self.surprises = Chart(tr("tick"), tr("surprise, −ln P"))
         self.durations, self.spells = TextTable(tr("Durations")), TextTable(tr("Spells"))
         self.intervals = IntervalsCard(workspace, learner)
-        self._charts = holding(
-            row((self.quantiles, 3), (self.correlations, 3), (self.surprises, 4), spacing=10)
-        )
+        self._charts = QWidget()
         residuals, spells = Card(tr("Does the model fit?")), Card(tr("Spells"))
         self.score = residuals.note
         body = column(self.verdict, self.summary, (self._charts, 1000), STRETCH, margins=(0, 4, 0, 0))
@@ -131,7 +126,17 @@ class DiagnosticsPage(QWidget):
         ):
             self._plot(self.frame)
 
+    def _build_charts(self) -> None:
+        """They are slow to build, so the Learn tab opens without them."""
+        self.quantiles = Chart(tr("standard normal"), tr("forecast residuals"))
+        self.correlations = Chart(tr("lag"), tr("autocorrelation"))
+        self.surprises = Chart(tr("tick"), tr("surprise, −ln P"))
+        charts = (self.quantiles, 3), (self.correlations, 3), (self.surprises, 4)
+        self._charts.setLayout(row(*charts, spacing=10))
+
     def _plot(self, frame: DiagnosisFrame) -> None:
+        if not self._charts.layout():
+            self._build_charts()
         colours, (normal, residuals) = Theme.colours, frame.quantiles
         for chart in (self.quantiles, self.correlations, self.surprises):
             chart.start_afresh()

@@ -70,10 +70,10 @@ class Painter:
         italic: bool = False,
     ) -> float:
         """Paint text centred on `y`, elided if it is wider than `room`, and return its width."""
-        width = _laid_out(text, size, bold, italic)[1]
+        width = text_width(text, size, bold, italic)
         if room is not None and width > room:
             text = _metrics(size, bold, italic).elidedText(text, Qt.TextElideMode.ElideRight, room)
-            width = _laid_out(text, size, bold, italic)[1]
+            width = text_width(text, size, bold, italic)
         left = x - width * align
         if self._sides[0] <= left <= self._sides[1] - width:
             self._write(left, y, text, colour, size, bold, italic)
@@ -216,7 +216,7 @@ class Painter:
     def _write(
         self, left: float, y: float, text: str, colour: str, size: int, bold: bool, italic: bool
     ) -> None:
-        laid_out, _, rise = _laid_out(text, size, bold, italic)
+        laid_out, rise = _laid_out(text, size, bold, italic)
         self.qt.setFont(font(size, bold, italic))
         self.qt.setPen(_pen(colour, 1))
         self.qt.drawStaticText(QPointF(left, y - rise), laid_out)
@@ -274,8 +274,9 @@ def square(centre: QPointF, radius: float) -> QRectF:
     return QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
 
 
+@lru_cache(maxsize=8192)
 def text_width(text: str, size: int = TEXT_SIZE, bold: bool = False, italic: bool = False) -> float:
-    return _laid_out(text, size, bold, italic)[1]
+    return _metrics(size, bold, italic).horizontalAdvance(text)
 
 
 def spaced(count: int, every: int) -> range:
@@ -299,15 +300,15 @@ def wrapped(text: str, size: int, room: float) -> list[str]:
 
 
 @lru_cache(maxsize=8192)
-def _laid_out(text: str, size: int, bold: bool, italic: bool) -> tuple[QStaticText, float, float]:
-    """The text, its width, and the distance from its top to the middle of its capitals."""
+def _laid_out(text: str, size: int, bold: bool, italic: bool) -> tuple[QStaticText, float]:
+    """The text, and the distance from its top to the middle of its capitals."""
     laid_out = QStaticText(text)
     laid_out.setTextFormat(Qt.TextFormat.PlainText)
     laid_out.prepare(QTransform(), font(size, bold, italic))
     metrics = _metrics(size, bold, italic)
     # A fallback font, as for Chinese, makes the line taller and lowers its baseline.
     extra = max(0.0, laid_out.size().height() - math.ceil(metrics.height())) * 0.8
-    return laid_out, metrics.horizontalAdvance(text), metrics.ascent() - metrics.capHeight() / 2 + extra
+    return laid_out, metrics.ascent() - metrics.capHeight() / 2 + extra
 
 
 @lru_cache(maxsize=512)

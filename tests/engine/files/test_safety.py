@@ -194,3 +194,11 @@ def test_half_typed_work_is_kept_exactly(tmp_path_factory, document):
     keeper.adopt(*folder.iterdir())
     keeper.discard()
     assert not list(folder.iterdir())
+
+
+def test_half_a_character_and_an_unreadable_sparse_cell_are_recovered(tmp_path):
+    model = WEATHER.unchecked()
+    model = replace(model, transition=model.transition.as_sparse().with_cells({(0, 1): "0.x"}))
+    draft = DocumentParts(model, (hmmlab.Sequence(("good", "\ud83c", None)),))
+    RecoveryFile(tmp_path).keep(draft)
+    assert read_work(*tmp_path.iterdir()).draft == draft
