@@ -212,12 +212,17 @@ def test_after_a_kidnap_the_exact_filter_recovers_and_few_particles_do_not(lab):
 
 def test_a_kidnapping_is_marked_and_the_study_counts_the_runs_that_recover(maze):
     assert not maze.tab.map.study.isVisible() and "action" not in painted(maze.tab.distance.view).words()
-    maze.press("K", *"WAWDSDDWAA")
+    maze.press("K")
     plot = painted(maze.tab.distance.view)
-    [mark], curve = plot.strokes_in(Theme.colours.truth), plot.strokes_in(Theme.colours.particles)
-    assert curve[5].start.x() < mark.start.x() < curve[5].end.x()
-    assert "kidnapped" in plot.words()
-
+    [mark], last = plot.strokes_in(Theme.colours.truth), plot.strokes_in(Theme.colours.particles)[-1]
+    assert last.start.x() < mark.start.x() < last.end.x() and "kidnapped" in plot.words()
+    push(maze, "Who Recovers?")
+    assert "itself is still lost" in maze.tab.study.verdict.text()
+    maze.show_tab("Map")
+    for key in np.random.default_rng(1).choice(list("WASD"), 30).repeat(3):
+        maze.press(str(key))
+        if (beliefs := maze.tab.map.view.frame.beliefs).exact[beliefs.truth] > 0.3:
+            break
     push(maze, "Who Recovers?")
     card, model, sequence = maze.tab.study, maze.model, maze.session.sequence
     place, counts = model.states.index(sequence.states[-1]), (10, 30, 100, 300, 1000)
@@ -231,7 +236,7 @@ def test_a_kidnapping_is_marked_and_the_study_counts_the_runs_that_recover(maze)
     ]
     assert len(set(recovered)) > 1 and card.recoveries.isVisible() and not card.by_cost.isVisible()
     assert card.recoveries.listDataItems()[0].getData()[1].tolist() == recovered
-    assert "kidnapping at t = 7" in card.verdict.text()
+    assert card.verdict.text().startswith("To recover from the kidnapping at t = 7")
     assert ", ".join(map("{} with {:,}".format, recovered, counts)) in card.verdict.text()
     assert [row["recovered"] for row in card.result.rows() if row["resampling"] == "multinomial"] == recovered
     maze.show_page("Over time")

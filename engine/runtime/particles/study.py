@@ -160,7 +160,10 @@ class Study(Summarised):
             "To recover from the kidnapping at t = {tick:,} is to reach half of the exact belief in the true "
             "state, which is {belief:.2g} at t = {judged_at:,}. Of {seeds} runs, so many do: {each} particles"
         )
-        return Message(template, **kidnapping._asdict(), seeds=len(points[0].errors), each=listed(each))
+        verdict = Message(template, **kidnapping._asdict(), seeds=len(points[0].errors), each=listed(each))
+        if kidnapping.belief >= BELIEVED:
+            return verdict
+        return Message("The exact filter itself is still lost, so drive on first. {verdict}", verdict=verdict)
 
     def rows(self) -> list[dict[str, Any]]:
         return [
