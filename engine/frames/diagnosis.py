@@ -30,10 +30,7 @@ class DiagnosisFrame:
     @property
     def score(self) -> Message:
         """The log-likelihood of the model as it stands, which on later data is out of sample."""
-        total, ticks = (
-            self.diagnosis.log_likelihood,
-            sum(each.seen.sum() for each in self.diagnosis.sequences),
-        )
+        total, ticks = self.diagnosis.log_likelihood, self.diagnosis.seen.sum()
         template = "as it stands, it gives ln P = {total:,.4f}, or {mean:.4f} a tick"
         return Message(template, total=total, mean=total / max(1, ticks))
 
@@ -68,15 +65,10 @@ def frame_of(document: Document, diagnosis: Diagnosis, feature: int = 0) -> Diag
     ranks = np.unique((np.array(shares) * len(residuals)).astype(int)) if len(residuals) else np.empty(0, int)
     ranks = ranks if len(residuals) > _MOST_POINTS else np.arange(len(residuals))
     normal = np.array([NormalDist().inv_cdf((rank + 0.5) / len(residuals)) for rank in ranks.tolist()])
-    surprises = np.concatenate(
-        [np.where(each.seen, -each.log_predictive, np.nan) for each in diagnosis.sequences]
-    )
+    surprises = np.where(diagnosis.seen, -diagnosis.log_predictive, np.nan)
     firsts = np.arange(0, len(surprises), 1 + len(surprises) // (2 * _MOST_POINTS))
     figures = zip(diagnosis.durations, diagnosis.observed_durations, diagnosis.spell_counts, strict=True)
-    spells = (
-        np.array([np.full_like(each.spells.states, at), *each.spells])
-        for at, each in enumerate(diagnosis.sequences)
-    )
+    spells, bounds = diagnosis.spells
     return DiagnosisFrame(
         document,
         diagnosis,
@@ -88,7 +80,7 @@ def frame_of(document: Document, diagnosis: Diagnosis, feature: int = 0) -> Diag
             [state, figure(expected), figure(observed), f"{count:,}"]
             for state, (expected, observed, count) in zip(document.model.states, figures, strict=True)
         ],
-        np.hstack(list(spells)).T,
+        np.column_stack([np.arange(len(bounds) - 1).repeat(np.diff(bounds)), *spells]),
     )
 
 

@@ -31,8 +31,14 @@ def path_list(run: Run, options: ViewOptions, count: int | None = None) -> PathL
     tick, style, model = last_scored_tick(run, options), options.style, run.model
 
     def build() -> PathList:
-        paths, numbers, footer = _every(run, tick, style) if count is None else _best(run, tick, style, count)
-        weights = posteriors(run.trellis, paths).tolist()
+        if count is None:
+            paths, numbers, footer = _every(run, tick, style)
+            weights = posteriors(run.trellis, paths).tolist()
+        else:
+            paths, numbers = _best(run, tick, style, count)
+            weights = posteriors(run.trellis, paths).tolist()
+            template = "These {count} of the paths to t = {tick:,} hold {share:.3g}% of the likelihood."
+            footer = Message(template, count=len(paths), tick=tick, share=100 * sum(weights))
         return PathList(model.states, list(paths), numbers, weights, style, footer, model.emission.is_density)
 
     try:
@@ -45,13 +51,10 @@ def path_list(run: Run, options: ViewOptions, count: int | None = None) -> PathL
         return PathList(model.states, [], [], [], style, refusal.message)
 
 
-def _best(run: Run, tick: int, style: NumberStyle, count: int) -> tuple[Ints, list[Number], Message]:
+def _best(run: Run, tick: int, style: NumberStyle, count: int) -> tuple[Ints, list[Number]]:
     paths = np.array([ranked.path for ranked in rank_paths(run.trellis, tick, count)])
     score = partial(path_probabilities, paths=paths, stops=run.trellis.stops_at(tick))
-    numbers = run.exactly_if_needed(score, style, tick)
-    template = "These {count} of the paths to t = {tick:,} hold {share:.3g}% of the likelihood."
-    percent = 100 * posteriors(run.trellis, paths).sum()
-    return paths, numbers, Message(template, count=len(paths), tick=tick, share=percent)
+    return paths, run.exactly_if_needed(score, style, tick)
 
 
 def _every(run: Run, tick: int, style: NumberStyle) -> tuple[Ints, list[Number], Message]:
