@@ -11,14 +11,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..algorithms import backward
-from ..algorithms.forward import predict as predict_step
 from ..algorithms.semiring import LOG, PROBABILITY, Semiring
 from ..base import Array, Floats, Ints, Message, Refusal, limits, progress
 from ..base.arguments import check_level, check_whole
 from ..base.summary import Summarised
 from ..model import Emission, Model, Sequence
 from ..model.inputs import Belief, Inputs
-from ..model.sequence import encoded, tick_labels
+from ..model.sequence import actions_in, encoded, tick_labels, with_actions
 from . import backend
 from .trellis import Quantity, Trellis, trellis_for
 
@@ -275,18 +274,19 @@ def best_path(inputs: Inputs, labels: Any = None) -> BestPath:
 
 
 def states_ahead(trellis: Trellis, tick: int, steps: int) -> Array:
-    """P(xₜ₊ₖ | o₁…oₜ) for k from 1; fewer rows if every path must stop, or no more actions are known."""
-    steps = min(steps, trellis.length - tick) if trellis.model.actions else steps
-    trellis.model.check_rounding(tick + steps)
-    ring, rows = trellis.ring, np.empty((steps, trellis.model.size), trellis.first.dtype)
-    belief = trellis.column(Quantity.FILTERED, tick) if tick else trellis.initial
-    for row in range(steps):
-        progress.report(row, steps)
-        belief, total = ring.normalise(predict_step(belief, trellis.transition(tick + row + 1), ring))
-        if total == ring.zero:
-            return rows[:row]
-        rows[row] = belief
-    return rows
+    """P(xₜ₊ₖ | o₁…oₜ) for k from 1, which is the forward pass going on with nothing observed.
+
+    There are fewer rows if every path must stop, or no more actions are known.
+    """
+    model, ring = trellis.model, trellis.ring
+    steps = min(steps, trellis.length - tick) if model.actions else steps
+    model.check_rounding(tick + steps)
+    unseen = model.emission.encode([None]).repeat(steps, axis=0)
+    if model.actions:
+        unseen = with_actions(unseen, actions_in(trellis.encoded[tick : tick + steps]))
+    ahead = Trellis(model, unseen, ring)
+    [ahead.first] = trellis.forward.scaled(np.array([tick]))
+    return ahead.columns(Quantity.PREDICTED, np.arange(ahead.possible_until(steps)) + 1)
 
 
 def lagged(trellis: Trellis, ticks: Ints, lag: int) -> Floats:

@@ -1,5 +1,6 @@
 """The particles measured against the exact answer: over time, and over many seeds."""
 
+import time
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
@@ -26,6 +27,7 @@ from .experiment import MARKERS, ExperimentCard
 from .particle_settings import count_field, scheme_names, seed_field
 
 _MOST_UNASKED = 10_000_000  # ticks × particles × seeds, in a study that starts when its page opens
+_SECONDS_BETWEEN_PLOTS = 0.25  # Plotting every point of a quick study would freeze the window.
 
 
 class AccuracyTab(Tab):
@@ -98,8 +100,11 @@ class StudyCard(ExperimentCard[Study]):
         )
 
         def fill_in() -> Study:
+            plotted_at = time.monotonic()
             for study in steps:
-                self._grew.emit((subject, study))
+                if time.monotonic() - plotted_at > _SECONDS_BETWEEN_PLOTS:
+                    self._grew.emit((subject, study))
+                    plotted_at = time.monotonic()
             return study
 
         return fill_in
