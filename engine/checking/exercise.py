@@ -26,7 +26,7 @@ FOR_PRACTICE = Message("The Check tab is for practice, and is not an exam: it sh
 
 
 class Subject(Enum):
-    """A saved view knows these by their order."""
+    """What an exercise asks for. Saved views refer to these by position, so their order is fixed."""
 
     FORWARD = "forward"
     BELIEF = "belief"
@@ -51,7 +51,7 @@ class Subject(Enum):
         }[self]
 
     def notation(self, chosen: Notation) -> Notation:
-        """Only some books have α as it is, and only the others have beliefs."""
+        """The notation to work in: the chosen one, unless it has no symbol for this subject's table."""
         if self in (Subject.BELIEF, Subject.PREDICTION) and not chosen.normalises:
             return CS188
         return RABINER if self in (Subject.FORWARD, Subject.BAUM_WELCH) else chosen
@@ -64,7 +64,10 @@ def usual_subject(notation: Notation) -> Subject:
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
-    """`scalings` has the student's scaling for each of its `recursions`, if not those that it asks for."""
+    """A subject, asked about one run.
+
+    `scalings` says how the student scaled each of the `recursions`, if that differs from the notation.
+    """
 
     run: Run
     subject: Subject
@@ -73,7 +76,7 @@ class Exercise:
 
     @cached_property
     def parts(self) -> list[Part]:
-        """Its tables, in the order that they are worked in."""
+        """The exercise's tables, in the order in which they are worked."""
         match self.subject:
             case Subject.PARTICLES:
                 return [*particle_parts(self.run)]
@@ -87,7 +90,7 @@ class Exercise:
 
     @cached_property
     def recursions(self) -> list[RecursionTable]:
-        """The tables that it begins with, which books scale in different ways."""
+        """The tables of α, β or δ that the exercise begins with. Books scale these in different ways."""
         both = {"alpha": NodeKind.FORWARD, "beta": NodeKind.BACKWARD}
         kinds = {
             Subject.BACKWARD: {"": NodeKind.BACKWARD},
@@ -109,7 +112,7 @@ class Exercise:
 
     @property
     def ticks(self) -> range:
-        """Those whose observations it uses."""
+        """The ticks whose observations the exercise uses."""
         return self.recursions[0].ticks if self.recursions else range(1, first_move(self.run) + 1)
 
     @property
@@ -148,11 +151,11 @@ class Exercise:
 
     @property
     def path_cells(self) -> list[AnswerCell]:
-        """The best path is in no step, because ties may make several paths right."""
+        """The cells of the best path. They belong to no step, because ties may make several paths right."""
         return [(tick, PATH) for tick in self.ticks] if self.only_table and self.only_table.has_path else []
 
     def cells(self) -> list[AnswerCell]:
-        """In the order that they are written down."""
+        """Every cell to fill in, in the order in which they are worked."""
         return [cell for step in self.steps for cell in step.cells] + self.path_cells
 
     def key(self, style: NumberStyle) -> dict[AnswerCell, str]:

@@ -36,12 +36,12 @@ _LEAST_GAP, _LEAST_MARGIN = math.log(1.02), Fraction(1, 200)
 
 
 def usual_length(length: int) -> int:
-    """A sequence that is too long to work by hand, or is empty, gives way to a short one."""
+    """The length of a fresh exercise: the given one, unless that is 0 or too long to work by hand."""
     return length if 0 < length <= _LONGEST_KEPT else _USUAL_TICKS
 
 
 def fresh_exercises(like: Exercise, seed: int | None = None, length: int | None = None) -> Iterator[Exercise]:
-    """No two have the same answers. Each one's document has one sequence, and gives nothing away."""
+    """Generate exercises that all have different answers. Each has one sequence, and no true states."""
     model, length = like.run.model, usual_length(like.run.length) if length is None else length
     if length < 1:
         raise Refusal(Message("there are no observations, so there is no table to work out"))
@@ -53,7 +53,7 @@ def fresh_exercises(like: Exercise, seed: int | None = None, length: int | None 
         like.check_markable()
         keys.add(_answers(like))
     while True:
-        exercise = _unlike(keys, like, length, random)
+        exercise = _new_exercise(keys, like, length, random)
         keys.add(_answers(exercise))
         yield exercise
 
@@ -62,13 +62,13 @@ def _answers(exercise: Exercise) -> object:
     return tuple(exercise.key(NumberStyle()).values())
 
 
-def _unlike(keys: set[object], like: Exercise, length: int, random: np.random.Generator) -> Exercise:
-    """The best have other observations and no tie in any subject. Some models allow neither."""
-    fair = None
+def _new_exercise(keys: set[object], like: Exercise, length: int, random: np.random.Generator) -> Exercise:
+    """Draw an exercise whose answers are not among `keys`, if possible with new observations and no ties."""
+    acceptable = None
     cause = Message("this model has too few numbers to vary, or always gives a tie")
     for tries in range(_TRIES):
         progress.report(tries, _TRIES)
-        if fair and tries >= _TRIES_FOR_THE_BEST:
+        if acceptable and tries >= _TRIES_FOR_THE_BEST:
             break
         try:
             run = Run(_drawn(like.run, length, random))
@@ -79,12 +79,12 @@ def _unlike(keys: set[object], like: Exercise, length: int, random: np.random.Ge
         exercise.check_markable()
         if _is_tied(exercise) or _answers(exercise) in keys:
             continue
-        fair = fair or exercise
+        acceptable = acceptable or exercise
         if run.sequence.observations != like.run.sequence.observations and not _has_close_scores(run):
             return exercise
-    if not fair:
+    if not acceptable:
         raise Refusal(Message("no other exercise like this was found: {cause}", cause=cause))
-    return fair
+    return acceptable
 
 
 def _drawn(like: Run, length: int, random: np.random.Generator) -> Document:
@@ -95,7 +95,7 @@ def _drawn(like: Run, length: int, random: np.random.Generator) -> Document:
 
 
 def _other_model(model: Model, random: np.random.Generator) -> Model:
-    """A row with a formula changes only through its parameters. Means and rates are only rounded."""
+    """Draw new probabilities. A row with a formula changes through its parameters, and means are rounded."""
     values = {
         name: float(random.choice([n for n in _TWENTIETHS[value > 0.5] if n != 20 * value])) / 20
         for name, value in model.parameter_values.items()
@@ -111,7 +111,7 @@ def _other_model(model: Model, random: np.random.Generator) -> Model:
                 old = np.array([tables[name].value(row, j) for name, j in places])
                 room = 1 - sum(tables[name].value(row, 0) for name in names if name not in free)
                 is_excerpt = model.partial and float(old.sum()) < 0.99 * room
-                new = _friendly_row(np.append(old, [room - old.sum()] * is_excerpt), random) * room
+                new = _easy_row(np.append(old, [room - old.sum()] * is_excerpt), random) * room
                 for (name, j), value in zip(places, new.round(12).tolist(), strict=False):
                     cells[name][row, j] = value
     for name, sensor in model.emission.sensors.items():
@@ -123,8 +123,8 @@ def _other_model(model: Model, random: np.random.Generator) -> Model:
     return model.unchecked().with_tables(changed).with_parameters(values).checked()
 
 
-def _friendly_row(old: Floats, random: np.random.Generator) -> Floats:
-    """Tenths, or finer for a long row. They are in the old order of size, so that the story still holds."""
+def _easy_row(old: Floats, random: np.random.Generator) -> Floats:
+    """Draw a row of tenths, or finer if it is long. It keeps the old ranking, to keep the story."""
     if len(old) < 2:
         return np.ones(len(old))
     units = next(n * 10**power for power in count(1) for n in (1, 2, 5) if n * 10**power >= 2.5 * len(old))
@@ -139,13 +139,13 @@ def _friendly_row(old: Floats, random: np.random.Generator) -> Floats:
 
 
 def _decimals(sensors: list[Emission]) -> int:
-    """Enough for two digits of the narrowest spread."""
+    """The number of decimals that shows two digits of the smallest standard deviation."""
     spreads = (spread for sensor in sensors for spread in sensor.sds.ravel() if spread)
     return max(0, 1 - math.floor(math.log10(min(spreads, default=1))))
 
 
 def _other_sequence(model: Model, like: Sequence, length: int, random: np.random.Generator) -> Sequence:
-    """It takes the same actions and misses the same readings, and has no true states."""
+    """Sample a sequence with the same actions and the same missing readings, and with no true states."""
     actions = like.actions[:length] if like.actions and length <= len(like) else None
     drawn = sample(model, length, int(random.integers(2**32)), actions=actions)
     decimals = _decimals([sensor for sensor in model.emission.sensors.values() if sensor.is_density])
@@ -167,7 +167,7 @@ def _other_particles(document: Document, random: np.random.Generator) -> Particl
 
 
 def _is_tied(exercise: Exercise) -> bool:
-    """Whether one of the cells that it asks for is a close call."""
+    """Whether rounding could change an answer: a choice of Viterbi's, or the draw of a particle."""
     if exercise.subject is Subject.VITERBI:
         return _has_close_scores(exercise.run, on_the_path=True)
     draws = (draw for part in exercise.parts if isinstance(part, ParticlePart) for draw in part.draws())

@@ -25,7 +25,7 @@ from ..stepping.run import Run
 from ..stepping.timelines import Cursor
 from ..stepping.training import LearntCell
 from .part import AnswerRow, AnswerTable, Part, Slipped, Step, Text, Work, item_of, source_of, tick_of
-from .slips import NO_EMISSION, FoundSlip, Slip, wrong_likelihoods, wrong_tables
+from .slips import NO_EMISSION, wrong_likelihoods, wrong_tables
 from .smoothing import NO_BETA, AlphaBeta, Gamma, Posterior, Terms
 
 # For each cell of a row of the model, the cells of γ or ξ that are added up.
@@ -33,20 +33,20 @@ Sums: TypeAlias = Sequence[Sequence[AnswerCell]]
 
 
 def learning_parts(gamma: Gamma) -> list[Part]:
-    """Only tables of probabilities are asked for, so not a Gaussian's means or a Poisson's rates."""
-    model, moves = gamma.run.model, Xi(gamma.alpha, gamma.beta)
+    """The tables of one Baum-Welch step. A Gaussian's means and a Poisson's rates are not asked for."""
+    model, xi_table = gamma.run.model, Xi(gamma.alpha, gamma.beta)
     tables = [
-        NewInitial(gamma, moves, "initial"),
-        *(NewTransition(gamma, moves, n) for n in model.transitions),
+        NewInitial(gamma, xi_table, "initial"),
+        *(NewTransition(gamma, xi_table, n) for n in model.transitions),
     ]
     tables += [
-        NewEmission(gamma, moves, name) for name, each in model.emission.sensors.items() if each.symbols
+        NewEmission(gamma, xi_table, name) for name, each in model.emission.sensors.items() if each.symbols
     ]
-    return [gamma.alpha, gamma.beta, gamma, *[moves] * bool(moves.ticks), *tables]
+    return [gamma.alpha, gamma.beta, gamma, *[xi_table] * bool(xi_table.ticks), *tables]
 
 
 def _iteration(run: Run) -> tuple[Iteration, TrainingData]:
-    """Learning keeps a formula as it is, which would leave nothing to work out, so its value is taken."""
+    """Run one iteration. Formulas are replaced by their values, since learning would leave them alone."""
 
     def learn() -> tuple[Iteration, TrainingData]:
         model = run.model.without_formulas()
@@ -65,13 +65,13 @@ def _learnt_value(run: Run, cell: LearntCell, tick: int | None = None) -> Learnt
 
 
 class Xi(Posterior):
-    """It has a row for each tick and each state that is left."""
+    """The table of ξ, with a row for each tick and each state that a transition leaves."""
 
     @property
     def ticks(self) -> range:
         return range(self.run.model.initial_time, self.run.length)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return len(self.ticks) * self.run.model.size**2
 
@@ -117,19 +117,19 @@ class Xi(Posterior):
         return table, self.run.trellis.likelihoods(np.array([tick + 1]))[0]
 
     def _terms(self, tick: int, table: Table, likelihoods: Floats, own: AlphaBeta) -> Floats:
-        """`xi` has divided the terms by their sum, which is put back."""
+        """The products αₜ(i) aᵢⱼ bⱼ βₜ₊₁(j). `xi` divides them by their sum, which is multiplied back in."""
         edges, alpha = table.as_transition(LOG), own.alpha if tick else self.run.trellis.initial
         terms = np.full(table.shape, LOG.zero)
         terms[edges.sources, edges.targets] = xi(alpha, edges, likelihoods, own.next_beta, LOG)
         return np.ravel(terms + LOG.sum(alpha + backward_step(own.next_beta, edges, likelihoods, LOG)))
 
-    def _wrong_terms(self, tick: int) -> Iterator[tuple[FoundSlip, Terms]]:
+    def _wrong_terms(self, tick: int) -> Iterator[tuple[Message, Terms]]:
         table, likelihoods = self._used(tick)
         right, nothing = partial(self._terms, tick, table, likelihoods), np.zeros(len(likelihoods))
         yield NO_EMISSION, partial(self._terms, tick, table, nothing)
         yield NO_BETA, lambda own: right(own._replace(next_beta=nothing))
-        cause = Message("β is taken at t = {used}, in place of t = {tick}", used=tick, tick=tick + 1)
-        yield FoundSlip(Slip.WRONG_TICK, cause), lambda own: right(own._replace(next_beta=own.beta))
+        slip = Message("β is taken at t = {used}, in place of t = {tick}", used=tick, tick=tick + 1)
+        yield slip, lambda own: right(own._replace(next_beta=own.beta))
         for slip, other in wrong_tables(self.run, tick + 1):
             if other:
                 yield slip, partial(self._terms, tick, other, likelihoods)
@@ -138,7 +138,7 @@ class Xi(Posterior):
 
 
 class _Ratio(NamedTuple):
-    """A row of probabilities as `counts` over `totals`, or with none, over the sum of the counts."""
+    """A row of probabilities: `counts` divided by `totals`, which by default are the sum of the counts."""
 
     counts: Sums
     totals: Sums | None = None
@@ -149,10 +149,10 @@ class NewTable(Part):
     """One of the model's tables after the M step. Each of its rows is a step."""
 
     gamma: Gamma
-    moves: Xi
+    xi: Xi
     part: str
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self._height * len(self._headings)
 
@@ -192,11 +192,11 @@ class NewTable(Part):
     def _right(self, row: int) -> _Ratio: ...
 
     @abstractmethod
-    def _wrong(self, row: int) -> Iterator[tuple[FoundSlip, _Ratio]]: ...
+    def _wrong(self, row: int) -> Iterator[tuple[Message, _Ratio]]: ...
 
     def _times_in(self, state: int, ticks: Sequence[int]) -> list[AnswerCell]:
         """The cells that add up to the time in a state. γ has no row for t = 0, so there ξ stands in."""
-        at = (self.gamma.cells_at(t)[state:][:1] if t else self.moves.cells_from(0, state) for t in ticks)
+        at = (self.gamma.cells_at(t)[state:][:1] if t else self.xi.cells_from(0, state) for t in ticks)
         return [cell for cells in at for cell in cells]
 
     def _step(self, row: int) -> Step:
@@ -213,19 +213,19 @@ class NewTable(Part):
         places = {cell: place for place, cell in enumerate(dict.fromkeys(used))}
 
         def work(ratio: _Ratio) -> Work:
-            def shared_out(own: Floats) -> Floats:
+            def normalised(own: Floats) -> Floats:
                 counts = _added_up(ratio.counts, places, own)
                 totals = counts.sum() if ratio.totals is None else _added_up(ratio.totals, places, own)
                 # A row with no counts stays as it was.
                 return np.where(totals > 0, log(m_step(counts, np.where(totals > 0, totals, 1), room)), old)
 
-            return shared_out
+            return normalised
 
         def slips() -> Iterator[Slipped]:
-            cause = Message("the expected count is not divided by its total")
-            yield FoundSlip(Slip.NOT_NORMALISED, cause), lambda own: log(_added_up(right.counts, places, own))
+            slip = Message("the expected count is not divided by its total")
+            yield slip, lambda own: log(_added_up(right.counts, places, own))
             yield from ((slip, work(ratio)) for slip, ratio in wrong)
-            yield FoundSlip(Slip.UNCHANGED, Message("the old value is kept")), lambda _: old
+            yield Message("the old value is kept"), lambda _: old
 
         by_counts = work(_Ratio(right.counts))
         return Step(cells, list(places), new, by_counts, slips, [work(right)], normalises=True)
@@ -241,26 +241,26 @@ class NewInitial(NewTable):
     def _right(self, row: int) -> _Ratio:
         return self._over([self.gamma.run.model.initial_time])
 
-    def _wrong(self, row: int) -> Iterator[tuple[FoundSlip, _Ratio]]:
-        cause = Message("γ is averaged over every tick, where only the start counts")
-        yield FoundSlip(Slip.WRONG_TICK, cause), self._over(self.gamma.alpha.ticks)
-        cause = Message("γ at t = 1 is taken, though here π describes t = 0")
+    def _wrong(self, row: int) -> Iterator[tuple[Message, _Ratio]]:
+        slip = Message("γ is averaged over every tick, where only the start counts")
+        yield slip, self._over(self.gamma.alpha.ticks)
+        slip = Message("γ at t = 1 is taken, though here π describes t = 0")
         if not self.gamma.run.model.initial_time:
-            yield FoundSlip(Slip.TIMING, cause), self._over([1])
+            yield slip, self._over([1])
         yield NO_BETA, _Ratio([[cell] for cell in self.gamma.alpha.cells_at(1)])
 
     def _over(self, ticks: Sequence[int]) -> _Ratio:
         return _Ratio([self._times_in(state, ticks) for state in range(len(self._headings))])
 
     def _step(self, row: int) -> Step:
-        """γ already sums to 1, so it is copied as it was rounded."""
+        """γ already sums to 1, so a student may copy it as it was rounded, without normalising."""
         step = super()._step(row)
         places = {cell: place for place, cell in enumerate(step.needs)}
         return replace(step, other_ways=[lambda own: log(_added_up(self._right(row).counts, places, own))])
 
 
 class NewTransition(NewTable):
-    """The stop probabilities are its last column, unless several actions share them, when they stay."""
+    """The new A. Its last column has any stop probabilities, unless several actions share those."""
 
     @property
     def _stops(self) -> bool:
@@ -272,8 +272,8 @@ class NewTransition(NewTable):
 
     @cached_property
     def _ticks(self) -> list[int]:
-        """Those that this table leads out of."""
-        return [t for t in self.moves.ticks if self.gamma.run.trellis.table_name(t + 1) == self.part]
+        """The ticks from which this table gives the next transition."""
+        return [t for t in self.xi.ticks if self.gamma.run.trellis.table_name(t + 1) == self.part]
 
     def _cells(self, row: int) -> list[AnswerCell]:
         moves: list[AnswerCell] = [(Row(self.part, source=row), target) for target in range(self._height)]
@@ -287,22 +287,22 @@ class NewTransition(NewTable):
         last = [self.gamma.run.length] * self._stops
         return _Ratio(self._counts(row, self._ticks), [self._times_in(row, [*self._ticks, *last])])
 
-    def _wrong(self, row: int) -> Iterator[tuple[FoundSlip, _Ratio]]:
+    def _wrong(self, row: int) -> Iterator[tuple[Message, _Ratio]]:
         run, counts = self.gamma.run, self._counts(row, self._ticks)
-        cause = Message("the total includes the last tick, which no move leaves")
+        slip = Message("the total includes the last tick, which no move leaves")
         if not self._stops:
             totals = [self._times_in(row, [*self._ticks, run.length])]
-            yield FoundSlip(Slip.WRONG_TOTAL, cause), _Ratio(counts, totals)
-        cause = Message("the moves of every action are counted together")
+            yield slip, _Ratio(counts, totals)
+        slip = Message("the moves of every action are counted together")
         if run.model.actions:
-            yield FoundSlip(Slip.WRONG_ACTION, cause), _Ratio(self._counts(row, self.moves.ticks))
-        cause = Message("ξ is read transposed, so the moves into the state are counted")
+            yield slip, _Ratio(self._counts(row, self.xi.ticks))
+        slip = Message("ξ is read transposed, so the moves into the state are counted")
         into = [self._moves(source, row, self._ticks) for source in range(self._height)]
         for whole in (None, self._right(row).totals):
-            yield FoundSlip(Slip.TRANSPOSED, cause), _Ratio([*into, *counts[self._height :]], whole)
+            yield slip, _Ratio([*into, *counts[self._height :]], whole)
 
     def _moves(self, source: int, target: int, ticks: Sequence[int]) -> list[AnswerCell]:
-        return [self.moves.cell(tick, source, target) for tick in ticks]
+        return [self.xi.cell(tick, source, target) for tick in ticks]
 
     def _counts(self, row: int, ticks: Sequence[int]) -> Sums:
         moves = [self._moves(row, target, ticks) for target in range(self._height)]
@@ -312,7 +312,7 @@ class NewTransition(NewTable):
 class NewEmission(NewTable):
     @cached_property
     def _ticks(self) -> list[list[int]]:
-        """Those at which each symbol was seen."""
+        """For each symbol, the ticks at which it was seen."""
         ticks: dict[object, list[int]] = {symbol: [] for symbol in self._headings}
         for tick in self.gamma.alpha.ticks:
             ticks.get(self.gamma.run.readings(tick)[self.part], []).append(tick)
@@ -327,22 +327,22 @@ class NewEmission(NewTable):
     def _right(self, row: int) -> _Ratio:
         return _Ratio([self._times_in(row, ticks) for ticks in self._ticks])
 
-    def _wrong(self, row: int) -> Iterator[tuple[FoundSlip, _Ratio]]:
+    def _wrong(self, row: int) -> Iterator[tuple[Message, _Ratio]]:
         counts, every = self._right(row).counts, self.gamma.alpha.ticks
-        cause = Message(
+        slip = Message(
             "the count is divided by how often the symbol was seen, and not by the time in the state"
         )
         totals = [[cell for tick in ticks for cell in self.gamma.cells_at(tick)] for ticks in self._ticks]
-        yield FoundSlip(Slip.WRONG_TOTAL, cause), _Ratio(counts, totals)
-        cause = Message("the total includes ticks at which nothing was seen")
-        yield FoundSlip(Slip.WRONG_TOTAL, cause), _Ratio(counts, [self._times_in(row, every)])
-        cause = Message("the last tick is left out, as it is for A")
+        yield slip, _Ratio(counts, totals)
+        slip = Message("the total includes ticks at which nothing was seen")
+        yield slip, _Ratio(counts, [self._times_in(row, every)])
+        slip = Message("the last tick is left out, as it is for A")
         earlier = [[cell for cell in cells if tick_of(cell) < every[-1]] for cells in counts]
-        yield FoundSlip(Slip.WRONG_TICK, cause), _Ratio(earlier)
-        yield FoundSlip(Slip.WRONG_TICK, cause), _Ratio(counts, [self._times_in(row, every[:-1])])
+        yield slip, _Ratio(earlier)
+        yield slip, _Ratio(counts, [self._times_in(row, every[:-1])])
 
 
 def _added_up(sums: Sums, places: Mapping[AnswerCell, int], own: Floats) -> Floats:
-    """A student's γ may be any number at all, so it is kept within what a float can add up."""
+    """Add up each list of the student's cells. Absurdly large ones are clipped, so that none overflows."""
     values = np.exp(own.clip(max=100))
     return np.array([values[[places[cell] for cell in cells]].sum() for cells in sums])

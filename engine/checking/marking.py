@@ -21,15 +21,12 @@ from ..stepping.run import Run
 from .exercise import Exercise
 from .part import PATH, Slipped, Step, tick_of
 from .recursion import RecursionTable
-from .slips import FoundSlip, Slip
 from .written import Written, read_answer, why_unreadable
 
 _MOST_DECIMALS_ON_PAPER = 8
-_MOST_NUDGES = 8
-_DECIMAL_POINT = FoundSlip(Slip.DECIMAL_POINT, Message("the decimal point is one place out"))
-_COLUMN_MAXIMA = FoundSlip(
-    Slip.COLUMN_MAXIMA, Message("each tick's largest score is taken, in place of following the back pointers")
-)
+_MOST_DIFFERENCES = 8
+_DECIMAL_POINT = Message("the decimal point is one place out")
+_COLUMN_MAXIMA = Message("each tick's largest score is taken, in place of following the back pointers")
 
 
 class Verdict(Enum):
@@ -45,17 +42,17 @@ class Verdict(Enum):
 
 
 class CellMark(NamedTuple):
-    """A `diagnosis` is given only if it reproduces what the student wrote."""
+    """The mark of one cell. Its `diagnosis` is a slip that reproduces the student's number, if any does."""
 
     verdict: Verdict
-    diagnosis: FoundSlip | None = None
+    diagnosis: Message | None = None
     advice: Message | None = None  # On how to write what could not be read.
 
     @property
     def remark(self) -> Message:
         """What the student is told, which never gives the answer away."""
         if self.diagnosis:
-            return Message("A new error. You get this if {cause}.", cause=self.diagnosis.cause)
+            return Message("A new error. You get this if {cause}.", cause=self.diagnosis)
         return {
             Verdict.RIGHT: Message("Right."),
             Verdict.ROUNDED: Message("Right, allowing for your earlier rounding."),
@@ -66,7 +63,7 @@ class CellMark(NamedTuple):
 
 
 class _Values(NamedTuple):
-    """What some of a student's cells may stand for. A blank is what their work leads to."""
+    """The values that a student may have carried on with. A blank stands for what their work implies."""
 
     written: Floats
     unrounded: Floats  # What the calculator still held.
@@ -127,7 +124,7 @@ def mark(
 ) -> dict[AnswerCell, CellMark]:
     """A mark for each cell that is filled in, in working order.
 
-    `style` gives the base of logs, and `scalings` are the student's, if not those that were asked for.
+    `style` gives the base of logs. `scalings` are the student's, if they differ from the notation's.
     """
     exercise.check_markable()
     if scalings not in ((), tuple(each.scaling for each in exercise.recursions)):
@@ -178,14 +175,14 @@ def _mark_step(
     if step.other_answer is not None and len(_rows_that_fit(step.other_answer, numbers)) == len(numbers):
         true = step.other_answer
     starts = before.written, before.unrounded, before.corrected
-    led_to = _Values._make([*map(step.work, starts), _doubt(step, before)])
-    column = _Values(*(part.copy() for part in led_to))
+    implied = _Values._make([*map(step.work, starts), _doubt(step, before)])
+    column = _Values(*(part.copy() for part in implied))
 
     def readings(decimals: int | None) -> Iterator[tuple[Verdict, Floats]]:
         yield Verdict.RIGHT, true
-        yield Verdict.ROUNDED, led_to.corrected
-        yield Verdict.CARRIED, led_to.unrounded
-        yield Verdict.CARRIED, led_to.written
+        yield Verdict.ROUNDED, implied.corrected
+        yield Verdict.CARRIED, implied.unrounded
+        yield Verdict.CARRIED, implied.written
         yield from ((Verdict.ROUNDED, way(before.corrected)) for way in step.other_ways)
         yield from ((Verdict.CARRIED, way(start)) for way in step.other_ways for start in starts[:2])
         # A belief takes three operations, and people round after each.
@@ -205,8 +202,8 @@ def _mark_step(
             if number.fits(values[row]) and not (step.normalises and values.max() == -np.inf)
         )
         verdict, unrounded = next(fitting, (Verdict.WRONG, number.log))
-        doubt = led_to.doubt[row]
-        if verdict is Verdict.WRONG and doubt and number.fits(led_to.unrounded[row], doubt):
+        doubt = implied.doubt[row]
+        if verdict is Verdict.WRONG and doubt and number.fits(implied.unrounded[row], doubt):
             verdict = Verdict.CARRIED
         is_known = verdict.is_right or (verdict is Verdict.CARRIED and not doubt)
         column.doubt[row] = 0 if is_known else number.doubt
@@ -221,15 +218,15 @@ def _mark_step(
 
 
 def _doubt(step: Step, before: _Values) -> Floats:
-    """Carries the doubt through a step, by nudging the doubtful cells, one at a time if they are few."""
+    """Propagate the uncertainty of the inputs through a step, by finite differences."""
     doubt, doubtful = np.zeros(len(step.cells)), np.flatnonzero(before.doubt)
     if step.gives_states or not len(doubtful):
         return doubt
     middle = step.work(before.unrounded)
-    for some in np.array_split(doubtful, min(len(doubtful), _MOST_NUDGES)):
-        nudged = before.unrounded.copy()
-        nudged[some] += before.doubt[some]
-        moved = step.work(nudged)
+    for some in np.array_split(doubtful, min(len(doubtful), _MOST_DIFFERENCES)):
+        perturbed = before.unrounded.copy()
+        perturbed[some] += before.doubt[some]
+        moved = step.work(perturbed)
         doubt += abs(np.subtract(moved, middle, out=np.zeros_like(doubt), where=np.isfinite(moved + middle)))
     return doubt
 
@@ -256,7 +253,7 @@ def _diagnose(
     own: _Values,
     marks: dict[int, CellMark],
 ) -> None:
-    """Where several slips reproduce a number, the one that reproduces most of its step is named.
+    """Name the slip behind each wrong number. If several fit, the one that explains most of the step wins.
 
     A wrong state often fits by chance, so there a slip must reproduce every state that is written.
     """
@@ -276,7 +273,7 @@ def _diagnose(
 def mark_path(
     run: Run, answers: Mapping[AnswerCell, str], with_errors: Mapping[int, Floats]
 ) -> dict[AnswerCell, CellMark]:
-    """Marks the path from its end. `with_errors` has the student's scores at the ticks that hold one."""
+    """Mark the best path, from its end. `with_errors` has the student's δ at each tick that has an error."""
     ticks, names = range(run.length, 0, -1), run.model.states
     vocabulary = Vocabulary(names)
     words = {tick: word for tick in ticks if (word := answers.get((tick, PATH), "").strip())}
@@ -285,11 +282,11 @@ def mark_path(
     }
     scores = dict(enumerate(run.trellis.scaled(Quantity.DELTA, np.arange(1, run.length + 1)), 1))
 
-    def winners(column: Floats, tick: int, following: set[int]) -> set[int]:
+    def best_states(column: Floats, tick: int, following: set[int]) -> set[int]:
         if tick == run.length:
             return set(run.trellis.best_last_states(tick, column).tolist())
         return {
-            int(winner) for state in following for winner in run.trellis.best_sources(tick + 1, state, column)
+            int(best) for state in following for best in run.trellis.best_sources(tick + 1, state, column)
         }
 
     takes_maxima = len(path) == run.length and any(
@@ -301,12 +298,12 @@ def mark_path(
     best: set[int] = set()
     for tick in ticks if words else ():
         following = {path[tick + 1]} if tick + 1 in path else best
-        best = winners(scores[tick], tick, best)
+        best = best_states(scores[tick], tick, best)
         if tick not in path:
             marks |= {(tick, PATH): CellMark(Verdict.UNREADABLE, advice=advice)} if tick in words else {}
         elif path[tick] in best:
             marks[tick, PATH], best = CellMark(Verdict.RIGHT), {path[tick]}
-        elif path[tick] in winners(with_errors.get(tick, scores[tick]), tick, following):
+        elif path[tick] in best_states(with_errors.get(tick, scores[tick]), tick, following):
             marks[tick, PATH] = CellMark(Verdict.CARRIED)
         else:
             marks[tick, PATH] = CellMark(Verdict.WRONG, _COLUMN_MAXIMA if takes_maxima else None)

@@ -6,13 +6,13 @@ Marking, the window and the printed sheets know only this. A subject is a list o
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from ..base import Floats, Message
 from ..explain.explanation import Explanation
 from ..explain.view_options import ViewOptions
 from ..model.answers import PATH_COLUMN, TOTAL_COLUMN, AnswerCell
-from .slips import FoundSlip
 
 # The best path's state at a tick is (tick, PATH), and the main table's total is TOTAL.
 PATH = PATH_COLUMN
@@ -20,9 +20,9 @@ TOTAL: AnswerCell = (0, TOTAL_COLUMN)
 
 # A plain string is the user's own text, or a number.
 Text: TypeAlias = Message | str
-# From the values that a step needs, those of its own cells. A number is its log, and a state its index.
+# Works out a step's cells from those that it needs. Numbers are held as logs, and states as indices.
 Work: TypeAlias = Callable[[Floats], Floats]
-Slipped: TypeAlias = tuple[FoundSlip, Work]
+Slipped: TypeAlias = tuple[Message, Work]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,13 @@ class Step:
     """Some cells that are worked out together, from earlier ones.
 
     Args:
-        cells: what it gives.
-        needs: what `work` is given, which may be a student's own numbers.
+        cells: the cells that the step works out.
+        needs: the cells whose values `work` takes. These may be a student's own numbers.
         answer: the engine's values for `cells`.
         work: the step as it should go.
         slips: the step as it often goes wrong.
         other_ways: these give the same answer from exact numbers, but not from rounded or wrong ones.
-        other_answer: is right too, if every cell that is filled in fits it.
+        other_answer: an answer that is right too, if every cell that is filled in fits it.
         on_paper: like `work`, with each result on the way rounded to so many decimals.
         normalises: whether its values sum to 1.
         may_exceed_1: whether a value's log can be positive.
@@ -59,7 +59,7 @@ class Step:
 
 
 class AnswerRow(NamedTuple):
-    """The window heads it with `name`, and a sheet with `labels`. An entry that is text is given."""
+    """A row, headed by `name` in the window and by `labels` on paper. Entries that are text are not asked."""
 
     name: Text
     labels: Sequence[Text]
@@ -67,7 +67,7 @@ class AnswerRow(NamedTuple):
 
 
 class AnswerTable(NamedTuple):
-    """`title` is a word or a letter, and `task` a sentence. A `total` is a named cell under the rows."""
+    """A table to fill in. `title` is a word and `task` a sentence. A `total` is a cell under the rows."""
 
     title: Text
     task: Message
@@ -85,10 +85,10 @@ class AnswerTable(NamedTuple):
 class Part(ABC):
     """One table of an exercise."""
 
-    @property
-    @abstractmethod
+    @cached_property
     def size(self) -> int:
-        """About how many cells it has. This is quick to find, however many they are."""
+        """The number of its cells. A table that may be huge overrides this, to count without listing them."""
+        return len(self.table().cells())
 
     @abstractmethod
     def table(self) -> AnswerTable: ...

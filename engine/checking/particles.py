@@ -23,8 +23,8 @@ from ..model.particle_settings import NO_RESAMPLING, ParticleSettings
 from ..runtime.particles.draws import Draw, move_draw, resampling_draw
 from ..runtime.particles.ticks import ParticleTick
 from ..stepping.run import Run
-from .part import PATH, AnswerRow, AnswerTable, Part, Slipped, Step, Text, item_of
-from .slips import FoundSlip, Slip, wrong_likelihoods, wrong_tables
+from .part import PATH, AnswerRow, AnswerTable, Part, Slipped, Step, item_of
+from .slips import wrong_likelihoods, wrong_tables
 
 MOST_PARTICLES, USUAL_PARTICLES = 12, 6
 # A particle takes a number to start, one to be resampled at t = 1, and two in the tick that is asked about.
@@ -33,7 +33,7 @@ _LARGEST_DENOMINATOR = 10**9
 
 
 def by_hand(settings: ParticleSettings) -> ParticleSettings:
-    """Few enough particles to work by hand, resampled at every tick, with every random number given."""
+    """Settings for working by hand: few particles, resampled at every tick, with the random numbers given."""
     count = settings.count if settings.count <= MOST_PARTICLES else USUAL_PARTICLES
     given, wanted = settings.random_numbers, _NUMBERS_A_PARTICLE * count
     seeded = RandomStream(settings.seed).take(0, wanted)[len(given) :]
@@ -56,16 +56,12 @@ def particle_parts(run: Run) -> list["ParticlePart"]:
     def few() -> Run:
         return Run(replace(run.document, particles=by_hand(run.document.particles)), run.index)
 
-    return [kind(run.remembered("particles by hand", few)) for kind in (Moves, Shares, Resampled)]
+    return [kind(run.remembered("particles by hand", few)) for kind in (Moves, Totals, Resampled)]
 
 
 @dataclass(frozen=True, eq=False)
 class ParticlePart(Part):
     run: Run
-
-    @property
-    def size(self) -> int:
-        return self._count
 
     def draws(self) -> list[Draw | None]:
         """The draw that each particle makes in this table."""
@@ -91,7 +87,7 @@ class ParticlePart(Part):
         return self._each("weight", TOTAL_COLUMN)
 
     @property
-    def _shares(self) -> list[AnswerCell]:
+    def _totals(self) -> list[AnswerCell]:
         return [(Row("share"), state) for state in range(self.run.model.size)]
 
     def _rows(self, *columns: list[str] | list[AnswerCell]) -> list[AnswerRow]:
@@ -119,12 +115,7 @@ class Moves(ParticlePart):
                 "π already describes t = {tick}, so each particle stays where it is. Weigh it by “{seen}”."
             )
         task = Message(template, tick=tick, seen=self.run.seen(tick))
-        headings: list[Text] = [
-            Message("before"),
-            Message("random number"),
-            Message("state"),
-            Message("weight"),
-        ]
+        headings = Message("before"), Message("random number"), Message("state"), Message("weight")
         rows = self._rows(before, self._numbers(), self._moved, self._weights)
         return AnswerTable(Message("Move"), task, [Message("particle")], headings, rows)
 
@@ -141,29 +132,27 @@ class Moves(ParticlePart):
         before, [likelihoods] = worked.before, self.run.trellis.likelihoods(np.array([tick]))
 
         def moved_by(table: Table | None, _: Floats) -> Floats:
-            return move(before, table.intervals if table else None, self.run.particles.filter.random)[
-                0
-            ].astype(float)
+            states, _used = move(before, table.intervals if table else None, self.run.particles.filter.random)
+            return states.astype(float)
 
         def wrong_moves() -> Iterator[Slipped]:
             yield from ((slip, partial(moved_by, table)) for slip, table in wrong_tables(self.run, tick))
             if table := worked.table:
-                cause = Message("each particle takes its likeliest move, whatever its random number")
+                slip = Message("each particle takes its likeliest move, whatever its random number")
                 likeliest = np.array([table.row(state).argmax() for state in before.states], float)
-                yield FoundSlip(Slip.LIKELIEST, cause), lambda _: likeliest
+                yield slip, lambda _: likeliest
 
-        def weighed_by(column: Floats, moved: Floats) -> Floats:
+        def weights_from(column: Floats, moved: Floats) -> Floats:
             return weigh(
                 before, moved.astype(int), worked.table.intervals if worked.table else None, column, LOG
             )
 
         def wrong_weights() -> Iterator[Slipped]:
-            cause = Message("the particle is weighed in the state that it left")
-            yield (
-                FoundSlip(Slip.NO_MOVE, cause),
-                lambda _: weighed_by(likelihoods, before.states.astype(float)),
+            slip = Message("the particle is weighed in the state that it left")
+            yield slip, lambda _: weights_from(likelihoods, before.states.astype(float))
+            yield from (
+                (slip, partial(weights_from, each)) for slip, each in wrong_likelihoods(self.run, tick)
             )
-            yield from ((slip, partial(weighed_by, each)) for slip, each in wrong_likelihoods(self.run, tick))
 
         yield Step(self._moved, (), worked.moved.astype(float), partial(moved_by, worked.table), wrong_moves)
         weights = worked.ring.logs(worked.weights)
@@ -171,23 +160,19 @@ class Moves(ParticlePart):
             self._weights,
             self._moved,
             weights,
-            partial(weighed_by, likelihoods),
+            partial(weights_from, likelihoods),
             wrong_weights,
             other_answer=LOG.normalise(weights)[0],
             may_exceed_1=self.run.model.emission.is_density,
         )
 
 
-class Shares(ParticlePart):
-    @property
-    def size(self) -> int:
-        return self.run.model.size
-
+class Totals(ParticlePart):
     def table(self) -> AnswerTable:
         task = Message(
             "Add up the weights in each state, and normalise. If every weight is 0, share equally."
         )
-        row = AnswerRow(Message("share"), [Message("share")], self._shares)
+        row = AnswerRow(Message("share"), [Message("share")], self._totals)
         return AnswerTable(Message("Total"), task, [""], self.run.model.states, [row])
 
     def name(self, cell: AnswerCell) -> Message:
@@ -197,10 +182,10 @@ class Shares(ParticlePart):
         return explain(self.run, options, first_move(self.run), explain_total, self._worked, cell[1])
 
     def steps(self) -> Iterator[Step]:
-        count = self._count
+        count, size = self._count, self.run.model.size
 
         def totals(moved: Floats, weights: Floats) -> Floats:
-            return log(total_by_state(moved.astype(int), np.exp(LOG.normalise(weights)[0]), self.size))
+            return log(total_by_state(moved.astype(int), np.exp(LOG.normalise(weights)[0]), size))
 
         def right(own: Floats) -> Floats:
             return totals(own[:count], own[count:])
@@ -210,15 +195,14 @@ class Shares(ParticlePart):
             return totals(states, own[count:][firsts])
 
         def slips() -> Iterator[Slipped]:
-            cause = Message("the totals are not normalised")
-            yield FoundSlip(Slip.NOT_NORMALISED, cause), lambda own: right(own) + LOG.sum(own[count:])
-            cause = Message("the particles are counted, without their weights")
-            yield FoundSlip(Slip.NO_WEIGHTS, cause), lambda own: totals(own[:count], np.zeros(count))
-            cause = Message("a state's weight is counted once, however many particles are in it")
-            yield FoundSlip(Slip.NO_COUNTS, cause), one_in_each_state
+            yield Message("the totals are not normalised"), lambda own: right(own) + LOG.sum(own[count:])
+            slip = Message("the particles are counted, without their weights")
+            yield slip, lambda own: totals(own[:count], np.zeros(count))
+            slip = Message("a state's weight is counted once, however many particles are in it")
+            yield slip, one_in_each_state
 
         answer = log(self._worked.totals.astype(float))
-        yield Step(self._shares, self._moved + self._weights, answer, right, slips, normalises=True)
+        yield Step(self._totals, self._moved + self._weights, answer, right, slips, normalises=True)
 
 
 class Resampled(ParticlePart):
@@ -245,18 +229,18 @@ class Resampled(ParticlePart):
         )
 
     def steps(self) -> Iterator[Step]:
-        worked, count, stepper = self._worked, self._count, self.run.particles.filter
+        worked, count, particle_filter = self._worked, self._count, self.run.particles.filter
         position = worked.before.used + count * bool(worked.table)
 
         def drawn(own: Floats, by_state: bool = worked.by_state, used: int = position) -> Floats:
             moved, weights, totals = np.split(own, [count, 2 * count])
-            shares = np.exp(LOG.normalise(totals if by_state else weights)[0])
+            weights = np.exp(LOG.normalise(totals if by_state else weights)[0])
             # As fractions, so that a number on an edge falls where it does on paper.
-            exact = np.array([Fraction(each).limit_denominator(_LARGEST_DENOMINATOR) for each in shares])
+            exact = np.array([Fraction(each).limit_denominator(_LARGEST_DENOMINATOR) for each in weights])
             if not exact.any():
                 exact, by_state = np.full(len(totals), Fraction(1)), True
             picked = resample(
-                exact / exact.sum(), count, stepper.settings.rule, stepper.random, used
+                exact / exact.sum(), count, particle_filter.settings.rule, particle_filter.random, used
             ).picked()
             return picked.astype(float) if by_state else moved[picked]
 
@@ -265,16 +249,15 @@ class Resampled(ParticlePart):
             return drawn(np.concatenate([own[:count], np.zeros(count), log(counts.astype(float))]))
 
         def slips() -> Iterator[Slipped]:
-            cause = Message("the particles are drawn without their weights")
-            yield FoundSlip(Slip.NO_WEIGHTS, cause), unweighted
-            cause = Message("the random numbers of the moves are used again")
-            yield FoundSlip(Slip.WRONG_NUMBERS, cause), partial(drawn, used=worked.before.used)
-            cause = Message("the intervals are the particles', in place of the states'")
+            yield Message("the particles are drawn without their weights"), unweighted
+            slip = Message("the random numbers of the moves are used again")
+            yield slip, partial(drawn, used=worked.before.used)
+            slip = Message("the intervals are the particles', in place of the states'")
             if not worked.by_state:
-                cause = Message("the intervals are the states', in place of the particles'")
-            yield FoundSlip(Slip.WRONG_INTERVALS, cause), partial(drawn, by_state=not worked.by_state)
+                slip = Message("the intervals are the states', in place of the particles'")
+            yield slip, partial(drawn, by_state=not worked.by_state)
 
-        needs = self._moved + self._weights + self._shares
+        needs = self._moved + self._weights + self._totals
         yield Step(self._each("drawn", PATH), needs, worked.after.states.astype(float), drawn, slips)
 
 

@@ -3,9 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
 
-from ..base import Message, Refusal
 from ..base.number_style import Form, NumberStyle
 from ..base.typed_number import read_number
 from ..files.block import Block, padded, trimmed
@@ -28,7 +26,10 @@ _TICK = re.compile(r"\D{0,12}(\d{1,6})(?:\D.*)?")
 def pasted_answers(
     exercise: Exercise, text: str, at: AnswerCell, style: NumberStyle
 ) -> dict[AnswerCell, str]:
-    """Labels place their cells, and a whole table may lie either way; a part of one starts `at` a cell."""
+    """The answers that pasted text gives.
+
+    Labels decide where their cells go, and a whole table may be transposed. Any other block starts at `at`.
+    """
     if not (table := exercise.only_table):
         return _in_place(exercise, next(each for each in exercise.tables if at in each.cells()), text, at)
     if line := _BOTTOM_LINE.search(text):
@@ -55,27 +56,26 @@ def pasted_answers(
         for placing in _placings(exercise, turned, at, is_turned=turned is not block)
     ]
     if not placings:
-        raise _misfit(blocks[0].shape, (length, len(states)))
+        raise blocks[0].misfit(length, len(states))
 
-    def sense(placing: tuple[int, dict[AnswerCell, str]]) -> tuple[int, int]:
-        """A square table with no labels lies the way in which more of it can be accounted for."""
+    def plausibility(placing: tuple[int, dict[AnswerCell, str]]) -> tuple[int, int]:
+        """Of the two ways to read an unlabelled square table, prefer the one with more explained cells."""
         convention = recognise(exercise, placing[1], style)
         marks = mark(exercise, placing[1], convention.style, convention.scalings).values()
         return placing[0], sum(
             each.verdict.is_right + (each.verdict is Verdict.CARRIED) + bool(each.diagnosis) for each in marks
         )
 
-    return max(placings, key=sense)[1]
+    return max(placings, key=plausibility)[1]
 
 
 def _in_place(exercise: Exercise, table: AnswerTable, text: str, at: AnswerCell) -> dict[AnswerCell, str]:
-    """For one table among several. A block fills the whole table if it is that size, or else starts `at`."""
+    """Paste into one of several tables. A block of the table's size fills it; any other starts at `at`."""
     rows = [[entry for entry in row.entries if not isinstance(entry, str)] for row in table.rows]
     if _is_one_answer(exercise, text) or len(text.split()) == 1:
         return {at: text.strip()}
     if any(cell[1] == PATH for cell in rows[0]):  # The names of states would be taken for labels.
-        text = with_plain_newlines(text)
-        block = Block(padded(trimmed(split_rows(text, find_separator(text))) or [[""]]))
+        block = Block(padded(_rows(text) or [[""]]))
     else:
         block = _blocks(exercise, text)[0]
     shape = len(rows), len(rows[0])
@@ -93,59 +93,44 @@ def _in_place(exercise: Exercise, table: AnswerTable, text: str, at: AnswerCell)
         if top + turned.shape[0] <= shape[0] and left + turned.shape[1] <= shape[1]:
             lines = zip(rows[top:], turned.cells, strict=False)
             return {cell: word for row, line in lines for cell, word in zip(row[left:], line, strict=False)}
-    raise _misfit(block.shape, shape)
-
-
-def _misfit(block: tuple[int, int], table: tuple[int, int]) -> Refusal:
-    template = "a block of {height} × {width} does not fit there; the table is {rows} × {columns}"
-    return Refusal(Message(template, height=block[0], width=block[1], rows=table[0], columns=table[1]))
+    raise block.misfit(*shape)
 
 
 def _is_one_answer(exercise: Exercise, text: str) -> bool:
-    """A number or arithmetic. "-2.8 -1.1" is a row of logs, and no subtraction."""
+    """Whether the text is one number or formula. "-2.8 -1.1" is a row of logs, and not a subtraction."""
     if re.search(r"[\t\n]|\s[-−]\S", text.strip()):
         return False
     return read_written(text, NumberStyle(Form.LOG), exercise.run.model.parameter_values) is not None
 
 
 def _blocks(exercise: Exercise, text: str) -> list[Block]:
-    """The table, read with and without the names to expect.
+    """The table as it is read without the exercise's ticks and states, and then with them as its labels."""
+    states, ticks = exercise.run.model.states, list(map(str, exercise.ticks))
 
-    Arithmetic between tabs or bars would be taken for labels, so a number stands in for it meanwhile.
-    """
-    arithmetic: dict[str, str] = {}
+    def is_arithmetic(cell: str) -> bool:
+        is_plain = read_number(cell) is not None or cell in states or "=" in cell
+        return not is_plain and _is_one_answer(exercise, cell)
 
-    def stand_in(match: re.Match[str]) -> str:
-        cell = match[0].strip()
-        if (
-            read_number(cell) is not None
-            or cell in exercise.run.model.states
-            or "=" in cell
-            or not _is_one_answer(exercise, cell)
-        ):
-            return match[0]
-        arithmetic[number := f"0.{len(arithmetic):020}1"] = cell
-        return number
+    return [read_block(text, None, None, is_arithmetic), read_block(text, ticks, states, is_arithmetic)]
 
-    text = re.sub(r"[^\t|\r\n]+", stand_in, text) if re.search(r"[\t|]", text) else text
-    blocks = read_block(text), read_block(text, list(map(str, exercise.ticks)), exercise.run.model.states)
-    return [
-        replace(each, cells=[[arithmetic.get(c, c) for c in row] for row in each.cells]) for each in blocks
-    ]
+
+def _rows(text: str) -> list[list[str]]:
+    text = with_plain_newlines(text)
+    return trimmed(split_rows(text, find_separator(text)))
 
 
 def _last_value(working: str) -> str:
-    """Commas around the number are those of a CSV row, and one inside it is a decimal point."""
+    """The number that ends a line of working. A comma inside it is a decimal mark; others are separators."""
     fields = [field.strip(' \r,"。').rstrip(".") for field in _BEFORE_A_VALUE.split(working)]
     last = next(field for field in reversed(fields) if field)
     return last if read_written(last, NumberStyle(Form.LOG)) else re.split(r"[,\s]+", last)[-1]
 
 
 def _listed(exercise: Exercise, text: str) -> dict[AnswerCell, str]:
-    """A line for each cell, as tutorials print it: the tick, the state, perhaps some working, the value."""
-    states, text = exercise.run.model.states, with_plain_newlines(text)
+    """Read a list with a line for each cell: its tick, its state, perhaps some working, and its value."""
+    states = exercise.run.model.states
     vocabulary, cells = Vocabulary(states), dict[AnswerCell, str]()
-    rows = [row for row in trimmed(split_rows(text, find_separator(text))) if len(row) > 2]
+    rows = [row for row in _rows(text) if len(row) > 2]
     for row in rows:
         tick, name = _TICK.fullmatch(row[0]), vocabulary.meaning(row[1])
         if tick and int(tick[1]) in exercise.ticks and name in states:
@@ -157,7 +142,7 @@ def _listed(exercise: Exercise, text: str) -> dict[AnswerCell, str]:
 def _placings(
     exercise: Exercise, block: Block, at: AnswerCell, *, is_turned: bool
 ) -> Iterator[tuple[int, dict[AnswerCell, str]]]:
-    """The ways to read `block` with a row for each tick, each with how sure a reading it is."""
+    """The ways to read `block` with a row for each tick, each with a score for how sure it is."""
     states, length = exercise.run.model.states, len(exercise.ticks)
     height, width = block.shape
     vocabulary = Vocabulary(states)
@@ -168,7 +153,7 @@ def _placings(
     }
     ticks, top = _ticks(block, exercise), 1 if height == length else max(tick_of(at), 1)
     if len(set(named.values())) == len(named) > 0:
-        sureness, columns = 3 + (len(named) == width), named
+        confidence, columns = 3 + (len(named) == width), named
         if (
             exercise.path_cells
             and width - 1 > max(named)
@@ -176,11 +161,11 @@ def _placings(
         ):
             columns[width - 1] = PATH
     elif width == len(states) and (height == length or ticks):
-        sureness, columns = 2, dict(enumerate(range(width)))
+        confidence, columns = 2, dict(enumerate(range(width)))
     elif not is_turned and 0 <= at[1] <= len(states) - width:
-        sureness, columns, top = 0, dict(enumerate(range(at[1], at[1] + width))), tick_of(at)
+        confidence, columns, top = 0, dict(enumerate(range(at[1], at[1] + width))), tick_of(at)
     elif width == len(states) and height < length:
-        sureness, columns, top = -1, dict(enumerate(range(width))), 1
+        confidence, columns, top = -1, dict(enumerate(range(width))), 1
     else:
         return
     rows = ticks or range(top, top + height)
@@ -190,7 +175,7 @@ def _placings(
             for tick, row in zip(rows, block.cells, strict=True)
             for column, state in columns.items()
         }
-        yield 2 * sureness + bool(ticks), {cell: text for cell, text in cells.items() if cell[0]}
+        yield 2 * confidence + bool(ticks), {cell: text for cell, text in cells.items() if cell[0]}
 
 
 def _ticks(block: Block, exercise: Exercise) -> list[int] | None:

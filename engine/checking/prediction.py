@@ -21,14 +21,16 @@ from ..runtime.scaling import Scaling
 from ..stepping.run import Run
 from .part import AnswerRow, AnswerTable, Part, Slipped, Step, item_of, tick_of
 from .recursion import RecursionTable
-from .slips import FoundSlip, Slip
 
 _TICKS_AHEAD = 2
 _MOST_SYMBOLS = 20
 
 
 def prediction_parts(belief: RecursionTable) -> list[Part]:
-    """A model with actions takes each of them in turn. Only sensors with a few symbols are asked about."""
+    """The belief, the states ahead, and the next reading of each sensor that has only a few symbols.
+
+    A model with actions takes each of them in turn.
+    """
     model, sequence = belief.run.model, belief.run.sequence
     taken = (*(sequence.actions or (None,)), *islice(cycle(model.actions), _TICKS_AHEAD))
     longer = Sequence((*sequence, *[None] * _TICKS_AHEAD), actions=taken if model.actions else None)
@@ -50,7 +52,7 @@ class StatesAhead(RecursionTable):
     def ticks(self) -> range:
         return range(self.now + 1, self.run.trellis.possible_until(self.run.length) + 1)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return _TICKS_AHEAD * self.run.model.size
 
@@ -71,13 +73,12 @@ class StatesAhead(RecursionTable):
 
     def _slipped(self, tick: int) -> Iterator[Slipped]:
         step, [last] = self._right(tick), self.run.trellis.likelihoods(np.array([self.now]))
-        cause = Message("the belief is not moved through A")
-        yield FoundSlip(Slip.NO_MOVE, cause), replace(step, transition=None)
-        cause = Message(
+        yield Message("the belief is not moved through A"), replace(step, transition=None)
+        slip = Message(
             "the last observation is weighed again, though nothing is seen at t = {tick}", tick=tick
         )
-        yield FoundSlip(Slip.EXTRA_EMISSION, cause), replace(step, likelihoods=last)
-        yield from (each for each in super()._slipped(tick) if each[0].slip is not Slip.WRONG_OBSERVATION)
+        yield slip, replace(step, likelihoods=last)
+        yield from super()._slipped(tick)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +87,6 @@ class SymbolsAhead(Part):
 
     states: StatesAhead
     sensor: str
-
-    @property
-    def size(self) -> int:
-        return len(self._symbols)
 
     def table(self) -> AnswerTable:
         tick, owner = self._tick, self.states.run.model.owner_of(self.sensor)
@@ -113,16 +110,16 @@ class SymbolsAhead(Part):
 
     def steps(self) -> Iterator[Step]:
         states, size = self.states, self.states.run.model.size
-        likelihoods = states.run.model.emission.sensors[self.sensor].likelihoods(np.arange(self.size), LOG)
+        sensor = states.run.model.emission.sensors[self.sensor]
+        likelihoods = sensor.likelihoods(np.arange(len(sensor.symbols)), LOG)
 
         def emitted(belief: Floats) -> Floats:
             return np.asarray(LOG.sum(belief[:size] + likelihoods))
 
         def slips() -> Iterator[Slipped]:
-            cause = Message("the belief is not moved through A")
-            yield FoundSlip(Slip.NO_MOVE, cause), lambda own: emitted(own[size:])
-            cause = Message("only the likeliest state is taken, where every state counts")
-            yield FoundSlip(Slip.LIKELIEST, cause), lambda own: likelihoods[:, own[:size].argmax()]
+            yield Message("the belief is not moved through A"), lambda own: emitted(own[size:])
+            slip = Message("only the likeliest state is taken, where every state counts")
+            yield slip, lambda own: likelihoods[:, own[:size].argmax()]
 
         needs = states.cells_at(self._tick) + states.cells_at(states.now)
         yield Step(self._cells, needs, emitted(states.answer(self._tick)), emitted, slips, normalises=True)
@@ -137,4 +134,4 @@ class SymbolsAhead(Part):
 
     @property
     def _cells(self) -> list[AnswerCell]:
-        return [(Row(self.sensor, self._tick, item=symbol), TOTAL_COLUMN) for symbol in range(self.size)]
+        return [(Row(self.sensor, self._tick, item=at), TOTAL_COLUMN) for at in range(len(self._symbols))]

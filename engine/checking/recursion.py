@@ -24,7 +24,7 @@ from ..runtime.trellis import Quantity
 from ..stepping.run import Run
 from ..stepping.timelines import NORMALISE, OBSERVE, SCORE
 from .part import PATH, AnswerRow, AnswerTable, Part, Slipped, Step, Text, tick_of
-from .slips import NO_EMISSION, NOT_NORMALISED, FoundSlip, Slip, wrong_likelihoods, wrong_tables
+from .slips import NO_EMISSION, wrong_likelihoods, wrong_tables
 
 _TOTAL_TICK = 0
 _LONGEST_EVIDENCE = 16
@@ -33,10 +33,8 @@ _SCALINGS = {
     Quantity.DELTA: (Scaling.NONE, Scaling.FIRST, Scaling.EACH),
     Quantity.BETA: (Scaling.NONE, Scaling.COEFFICIENTS, Scaling.LATER_COEFFICIENTS, Scaling.EACH),
 }
-_NO_COEFFICIENT = FoundSlip(Slip.NO_COEFFICIENT, Message("the coefficient cₜ is left out"))
-_STILL_SCALED = FoundSlip(
-    Slip.STILL_SCALED, Message("the table's scaling is not undone to give a probability")
-)
+_NO_COEFFICIENT = Message("the coefficient cₜ is left out")
+_STILL_SCALED = Message("the table's scaling is not undone to give a probability")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +72,10 @@ class RecursionStep:
 
 @dataclass(frozen=True, eq=False)
 class RecursionTable(Part):
-    """For an impossible sequence, it has only the possible ticks and no total.
+    """The table of α, β or δ. For an impossible sequence, it has only the possible ticks and no total.
 
-    `used` is the student's scaling, if not the notation's. It has a `part` unless it is the main table.
+    `used` is the student's scaling, if it differs from the notation's. `part` names the table in saved
+    answers, and is empty if the exercise has only this table.
     """
 
     run: Run
@@ -101,7 +100,7 @@ class RecursionTable(Part):
 
     @property
     def scalings(self) -> tuple[Scaling, ...]:
-        """The one that it asks for, and then the others that books use."""
+        """The scaling that the notation asks for, followed by the others that books use."""
         asked = Scaling.EACH if self.is_belief else self.notation.scaling(self.kind)
         return tuple(dict.fromkeys((asked, *_SCALINGS[self.quantity])))
 
@@ -135,13 +134,13 @@ class RecursionTable(Part):
     def ticks(self) -> range:
         return range(1, self.run.trellis.possible_until(self.run.length) + 1)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.run.length * self.run.model.size
 
     @property
     def total(self) -> AnswerCell | None:
-        """Where β comes after α, the likelihood is not asked for again."""
+        """The cell for P(O) or P(best path), if any. Where β follows α, it is not asked for again."""
         has_none = self.is_belief or (self.part and self.is_backward) or self.run.trellis.impossible_at
         return None if has_none else (self._row(_TOTAL_TICK), TOTAL_COLUMN)
 
@@ -157,7 +156,7 @@ class RecursionTable(Part):
         return [(self._row(tick), state) for state in range(self.run.model.size)]
 
     def table(self, ticks: range | None = None) -> AnswerTable:
-        """With `ticks`, only their rows, and neither the path nor the total."""
+        """The whole table or, if `ticks` are given, only their rows, without the path and the total."""
         has_path, total = self.has_path and not ticks, None if ticks else self.total
         rows = [tick_row(self.run, t, self.cells_at(t) + [(t, PATH)] * has_path) for t in ticks or self.ticks]
         headings: list[Text] = [*self.run.model.states, *[Message("best path")] * has_path]
@@ -181,7 +180,7 @@ class RecursionTable(Part):
         )
 
     def answer(self, tick: int) -> Floats:
-        """The bottom line is a probability, however the table is scaled."""
+        """The right column at a tick. Tick 0 stands for the total, which is never scaled."""
         if tick != _TOTAL_TICK:
             return np.asarray(self._answers[tick - self.ticks.start])
         trellis, is_viterbi = self.run.trellis, self.kind is NodeKind.VITERBI
@@ -259,28 +258,27 @@ class RecursionTable(Part):
     def _slipped(self, tick: int) -> Iterator[Slipped]:
         step, observed = self._right(tick), self._observed_tick(tick)
         if step.normalises:
-            yield NOT_NORMALISED, replace(step, normalises=False)
+            yield Message("the tick's values are not normalised"), replace(step, normalises=False)
         if step.scale:
             yield _STILL_SCALED if tick == _TOTAL_TICK else _NO_COEFFICIENT, replace(step, scale=0)
         if self.kind is NodeKind.VITERBI:
-            cause = Message("the terms are added up, where Viterbi keeps the largest")
-            yield FoundSlip(Slip.SUM_FOR_MAX, cause), replace(step, ring=LOG)
+            yield Message("the terms are added up, where Viterbi keeps the largest"), replace(step, ring=LOG)
         else:
-            cause = Message("only the largest term is kept, where all are added up")
-            yield FoundSlip(Slip.MAX_FOR_SUM, cause), replace(step, ring=LOG.max)
+            slip = Message("only the largest term is kept, where all are added up")
+            yield slip, replace(step, ring=LOG.max)
         yield NO_EMISSION, replace(step, likelihoods=self._nothing)
-        for diagnosis, table in wrong_tables(self.run, observed) if observed else ():
+        for slip, table in wrong_tables(self.run, observed) if observed else ():
             transition = table.as_transition(LOG) if table else None
             if observed != 1:
-                yield diagnosis, replace(step, transition=transition)
+                yield slip, replace(step, transition=transition)
             else:
                 start = predict(self.run.trellis.initial, transition, LOG)
-                yield diagnosis, replace(step, first=start) if tick else replace(step, closing=start)
-        for diagnosis, likelihoods in wrong_likelihoods(self.run, observed) if observed else ():
-            yield diagnosis, replace(step, likelihoods=likelihoods)
+                yield slip, replace(step, first=start) if tick else replace(step, closing=start)
+        for slip, likelihoods in wrong_likelihoods(self.run, observed) if observed else ():
+            yield slip, replace(step, likelihoods=likelihoods)
         if not self.is_backward and not step.normalises:
-            cause = Message("the tick's values are normalised, which in this table they should not be")
-            yield FoundSlip(Slip.NORMALISED, cause), replace(step, normalises=True)
+            slip = Message("the tick's values are normalised, which in this table they should not be")
+            yield slip, replace(step, normalises=True)
 
     @property
     def _nothing(self) -> Floats:
@@ -304,14 +302,14 @@ def tick_row(run: Run, tick: int, cells: list[AnswerCell]) -> AnswerRow:
 
 
 def on_paper(predicted: Floats, likelihoods: Floats, decimals: int) -> Floats:
-    """The product with each step rounded. It stays exact if a tiny total would lose one of its terms."""
+    """Multiply as a student would, rounding each result, unless a tiny total would lose one of its terms."""
 
     def rounded(column: Floats) -> Floats:
         with np.errstate(over="ignore"):
             units = np.floor(np.exp(column) * 10.0**decimals + 0.5 + 1e-9)
         return np.where(np.isfinite(units), log(units / 10.0**decimals), column)
 
-    exact, noted = predicted + likelihoods, rounded(rounded(predicted) + likelihoods)
-    loses_a_weight = (np.isinf(noted) > np.isinf(exact)).any()
+    exact, written = predicted + likelihoods, rounded(rounded(predicted) + likelihoods)
+    loses_a_weight = (np.isinf(written) > np.isinf(exact)).any()
     has_two_digits = np.logaddexp.reduce(exact) >= (1 - decimals) * np.log(10)
-    return exact if loses_a_weight and not has_two_digits else noted
+    return exact if loses_a_weight and not has_two_digits else written

@@ -20,7 +20,6 @@ from ..runtime.trellis import Quantity
 from ..stepping.run import Run
 from .part import AnswerTable, Part, Slipped, Step, Work, tick_of
 from .recursion import RecursionTable, on_paper, tick_headings, tick_row
-from .slips import FoundSlip, Slip
 
 
 class AlphaBeta(NamedTuple):
@@ -34,8 +33,8 @@ class AlphaBeta(NamedTuple):
 # The terms of γ or ξ, before they are divided by their sum.
 Terms: TypeAlias = Callable[[AlphaBeta], Floats]
 
-NO_BETA = FoundSlip(Slip.NO_BETA, Message("β is left out, so the later observations do not count"))
-_NOT_DIVIDED = FoundSlip(Slip.NOT_NORMALISED, Message("the products are not divided by their total"))
+NO_BETA = Message("β is left out, so the later observations do not count")
+_NOT_DIVIDED = Message("the products are not divided by their total")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +49,10 @@ class Posterior(Part):
         return self.alpha.run
 
     @abstractmethod
-    def _wrong_terms(self, tick: int) -> Iterator[tuple[FoundSlip, Terms]]: ...
+    def _wrong_terms(self, tick: int) -> Iterator[tuple[Message, Terms]]: ...
 
     def _step(self, tick: int, cells: list[AnswerCell], terms: Terms) -> Step:
-        """Books divide by the terms' sum or by P(O), which differ once a cell is rounded or wrong."""
+        """One tick's step. Books divide by the terms' sum or by P(O), which differ once a cell is rounded."""
         here, following = max(tick, 1), min(tick + 1, self.run.length)
         read = (self.alpha, here), (self.beta, here), (self.beta, following)
         needs = [cell for table, at in read for cell in table.cells_at(at)]
@@ -62,7 +61,7 @@ class Posterior(Part):
         ways: list[Work] = [lambda own: products(own) - total]
         if self.alpha.total:
             needs.append(self.alpha.total)
-            ways.append(lambda own: _over(products(own), total + own[-1] - self.run.trellis.likelihood))
+            ways.append(lambda own: _divided(products(own), total + own[-1] - self.run.trellis.likelihood))
 
         def slips() -> Iterator[Slipped]:
             yield _NOT_DIVIDED, products
@@ -83,10 +82,6 @@ class Posterior(Part):
 
 
 class Gamma(Posterior):
-    @property
-    def size(self) -> int:
-        return self.alpha.size
-
     def cells_at(self, tick: int) -> list[AnswerCell]:
         return [(Row("gamma", tick), state) for state in range(self.run.model.size)]
 
@@ -115,15 +110,15 @@ class Gamma(Posterior):
             answer = self.run.trellis.column(Quantity.SMOOTHED, tick)
             yield replace(step, answer=answer, on_paper=rounding_on_the_way)
 
-    def _wrong_terms(self, tick: int) -> Iterator[tuple[FoundSlip, Terms]]:
+    def _wrong_terms(self, tick: int) -> Iterator[tuple[Message, Terms]]:
         yield NO_BETA, lambda own: own.alpha
-        cause = Message("β is taken at t = {used}, in place of t = {tick}", used=tick + 1, tick=tick)
-        yield FoundSlip(Slip.WRONG_TICK, cause), lambda own: own.alpha + own.next_beta
+        slip = Message("β is taken at t = {used}, in place of t = {tick}", used=tick + 1, tick=tick)
+        yield slip, lambda own: own.alpha + own.next_beta
         [likelihoods] = self.run.trellis.likelihoods(np.array([tick]))
-        cause = Message("the tick's observation is weighed again, though the forward value already has it")
-        yield FoundSlip(Slip.EXTRA_EMISSION, cause), lambda own: own.alpha + own.beta + likelihoods
+        slip = Message("the tick's observation is weighed again, though the forward value already has it")
+        yield slip, lambda own: own.alpha + own.beta + likelihoods
 
 
-def _over(logs: Floats, divisor: float) -> Floats:
-    """A student's P(O) may be 0, and nothing follows from that."""
+def _divided(logs: Floats, divisor: float) -> Floats:
+    """Divide in logs. If the student's P(O) is 0, the result is 0 and not NaN."""
     return logs - divisor if divisor > -np.inf else np.full_like(logs, -np.inf)

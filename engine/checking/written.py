@@ -47,7 +47,7 @@ class Written(NamedTuple):
 def read_written(
     text: str, style: NumberStyle, parameters: Parameters | None = None, *, may_vanish: bool = False
 ) -> Written | None:
-    """None if `text` is no probability. A fraction is exact; a decimal may be rounded at its last place.
+    """Read a probability, or give None. A fraction is exact, and a decimal may be rounded at its last place.
 
     Rounding must keep two decimals or two significant digits, so 0.3 is read as 0.30. Zero is exact, unless
     the value `may_vanish`, as a belief of 0.001 does in 0.00.
@@ -70,7 +70,7 @@ def read_written(
 def read_answer(
     text: str, style: NumberStyle, parameters: Parameters, may_exceed_1: bool, may_vanish: bool
 ) -> Written | None:
-    """No probability is negative and none has a positive log, so the sign says which was meant.
+    """Read a probability or its log. No probability is negative, so the sign tells which was meant.
 
     `style` decides only for 0 and for a value that `may_exceed_1`, whose log may have either sign.
     """
@@ -92,7 +92,7 @@ def why_unreadable(text: str, parameters: Parameters) -> Message | None:
 
 
 def _result(text: str) -> str:
-    """An answer may show its working, as in 0.8*0.9 = 0.72."""
+    """The last part of an answer that shows its working, as in 0.8*0.9 = 0.72."""
     return re.split("[≈=＝]", text)[-1].strip()
 
 
@@ -121,7 +121,7 @@ def _read_arithmetic(text: str, style: NumberStyle, parameters: Parameters | Non
 
 
 def _as_probability(value: Fraction, places: int | None, power: int, may_vanish: bool) -> Written:
-    """The number is `value` × 10^`power`, and `places` are those of `value`."""
+    """The range that rounds to `value` × 10^`power`, where `value` was written with `places` decimals."""
 
     def log(number: Fraction) -> float:
         return log_of_fraction(max(number, Fraction(0))) + power * math.log(10)

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 
 from ..base import Message, Refusal
 from ..base.formula import names_in
@@ -17,7 +16,6 @@ from .parameters import is_formula
 from .sensors import for_sensor
 from .sheet import Sheet
 
-_CELL, _WORD = re.compile(r"[^\t\r\n]+"), re.compile(r"""[^\s,;|\[\]"']+""")
 # Text such as 1-q shows that q is meant as a parameter, even if the model lacks it so far.
 _COMPLEMENT = re.compile(r"(?<![\w.])1 ?[-−] ?[^\W\d]\w*")
 
@@ -32,7 +30,7 @@ def paste(sheet: Sheet, text: str, selected: Sequence[Cell]) -> Draft:
 
 
 def fill(sheet: Sheet, block: Block) -> Draft:
-    """Like a paste, but the block must be the whole table."""
+    """Paste a block that has to fill the whole table."""
     block = _oriented(sheet, upright(block, sheet.row_names, sheet.column_names))
     (height, width), rows, columns = block.shape, sheet.table.shape[0], len(sheet.column_names)
     if height < rows or width < columns:
@@ -42,27 +40,20 @@ def fill(sheet: Sheet, block: Block) -> Draft:
 
 
 def _read(sheet: Sheet, text: str) -> Block:
-    """The reader would take formulas for labels, so numbers stand in for them while it reads."""
-    labels, stand_ins = {*sheet.row_names, *sheet.column_names}, dict[str, str]()
+    labels = {*sheet.row_names, *sheet.column_names}
     names = {name for start in set(_COMPLEMENT.findall(text)) for name in names_in(start)}
     values = dict.fromkeys([*names, *sheet.draft.model.parameters], Fraction(1, 7))
 
-    @cache
-    def masked(cell: str) -> str:
-        has_formula_signs = "*" in cell or "^" in cell or names_in(cell)
-        if cell.strip() in labels or not (has_formula_signs and is_formula(cell, values)):
-            return cell
-        stand_ins[number := f"0.{len(stand_ins):09}73737"] = cell.strip()
-        return number
+    def holds_formula(cell: str) -> bool:
+        has_signs = "*" in cell or "^" in cell or bool(names_in(cell))
+        return has_signs and cell not in labels and is_formula(cell, values)
 
-    for pattern in (_CELL, _WORD) if values or "*" in text or "^" in text else ():
-        text = pattern.sub(lambda found: masked(found[0]), text)
-    block = read_block(text, sheet.row_names, sheet.column_names)
-    return replace(block, cells=[[stand_ins.get(cell, cell) for cell in row] for row in block.cells])
+    may_have_formulas = values or "*" in text or "^" in text
+    return read_block(text, sheet.row_names, sheet.column_names, holds_formula if may_have_formulas else None)
 
 
 def _place(sheet: Sheet, block: Block, selected: Sequence[Cell]) -> Draft:
-    height, width = len(block.cells), max(map(len, block.cells))
+    height, width = block.shape
     if (height, width) == (1, 1) and not (block.row_names or block.column_names):
         return sheet.with_cells(dict.fromkeys(selected, block.cells[0][0]))
     top, left = min(selected, default=(0, 0))
@@ -72,20 +63,17 @@ def _place(sheet: Sheet, block: Block, selected: Sequence[Cell]) -> Draft:
     rows = _places(block.row_names, sheet.row_names) or range(top, top + height)
     columns = _places(block.column_names, sheet.column_names) or range(left, left + width)
     if max(rows) >= sheet.table.shape[0] or max(columns) >= sheet.table.shape[1]:
-        template = "a block of {height} × {width} does not fit there; the table is {rows} × {columns}"
-        has_rows, has_columns = sheet.table.shape
-        raise Refusal(Message(template, height=height, width=width, rows=has_rows, columns=has_columns))
+        raise block.misfit(*sheet.table.shape)
     cells = {(rows[i], columns[j]): cell for i, row in enumerate(block.cells) for j, cell in enumerate(row)}
     return sheet.with_cells(cells)
 
 
 def _oriented(sheet: Sheet, block: Block) -> Block:
-    """π is one row, however it was written down."""
+    """Turn a column of initial probabilities into a row."""
     if sheet.kind != "initial":
         return block
-    if len(block.cells) > 1 and all(len(row) == 1 for row in block.cells):
-        return Block([[row[0] for row in block.cells]], None, block.row_names)
-    return Block(block.cells, None, block.column_names)
+    row = block.transposed() if block.shape[0] > block.shape[1] == 1 else block
+    return Block(row.cells, None, row.column_names)
 
 
 def _fitted(sheet: Sheet, block: Block, height: int, width: int) -> Sheet:

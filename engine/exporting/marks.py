@@ -228,11 +228,10 @@ def _marked(document: Document, exercise: Exercise, row: Marked) -> Marked:
         (c for c, each in marks.items() if each.verdict in (Verdict.WRONG, Verdict.UNREADABLE)), None
     ):
         key = replace(exercise, scalings=convention.scalings).key(convention.style)
-        diagnosis = marks[slip].diagnosis
         results += (
             exercise.name(slip),
             answers[slip],
             key[slip],
-            diagnosis.cause if diagnosis else marks[slip].remark,
+            marks[slip].diagnosis or marks[slip].remark,
         )
     return replace(row, results=results, notes=tuple(notes))

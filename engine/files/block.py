@@ -29,6 +29,13 @@ class Block:
         cells = [list(column) for column in zip(*self.cells, strict=True)]
         return Block(cells, self.column_names, self.row_names)
 
+    def misfit(self, rows: int, columns: int) -> Refusal:
+        """The refusal to paste this block into a table of that size."""
+        template = "a block of {height} × {width} does not fit there; the table is {rows} × {columns}"
+        return Refusal(
+            Message(template, height=self.shape[0], width=self.shape[1], rows=rows, columns=columns)
+        )
+
 
 def is_word(cell: str) -> bool:
     return bool(cell) and read_number(cell) is None

@@ -1,7 +1,9 @@
 """One table, from whatever was on the clipboard."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from .block import Block, Names, are_among, is_word, labelled, padded, trimmed
@@ -9,19 +11,41 @@ from .delimited import find_separator, split_rows, with_plain_newlines, without_
 from .tables.literals import check_is_read, parse_literal
 from .tables.long_table import read_long_table
 
-__all__ = ["Block", "read_block", "upright"]
-
 _ASSIGNMENT = re.compile(r"\A\s*\w+ *=[ \t]*\n")
+_CELL, _WORD = re.compile(r"[^\t|\n]+"), re.compile(r"""[^\s,;|\[\]"']+""")
+_STAND_IN = re.compile(r"0\.\d{9}73737")
 
 
-def read_block(text: str, row_names: Names = None, column_names: Names = None) -> Block:
-    """Reads spreadsheet cells, a literal, Markdown or a long table; refuses only if there is no table.
+def read_block(
+    text: str,
+    row_names: Names = None,
+    column_names: Names = None,
+    is_formula: Callable[[str], object] | None = None,
+) -> Block:
+    """Read spreadsheet cells, a literal, Markdown or a long table. It refuses only if there is no table.
 
     The target's names settle whether 1 2 3 is a heading, and turn a table that lies the other way.
+    A cell that `is_formula` would be taken for a label, so a number stands in for it while the table is read.
     """
     text = _ASSIGNMENT.sub("", without_fences(with_plain_newlines(text).lstrip("\ufeff")))
+    formulas: dict[str, str] = {}
+
+    @cache
+    def masked(cell: str) -> str:
+        if not (is_formula and is_formula(cell.strip())):
+            return cell
+        formulas[number := f"0.{len(formulas):09}73737"] = cell.strip()
+        return number
+
+    def restored(cell: str) -> str:
+        return _STAND_IN.sub(lambda found: formulas.get(found[0], found[0]), cell)
+
+    for pattern in (_CELL, _WORD) if is_formula else ():
+        text = pattern.sub(lambda found: masked(found[0]), text)
     check_is_read(text)
     block = _read_literal(text) or _read_rows(split_rows(text, find_separator(text)), row_names, column_names)
+    if formulas:
+        block = replace(block, cells=[list(map(restored, row)) for row in block.cells])
     return upright(block, row_names, column_names)
 
 

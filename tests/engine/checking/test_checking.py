@@ -1,4 +1,5 @@
 import math
+import re
 from dataclasses import replace
 from fractions import Fraction
 
@@ -15,7 +16,6 @@ from hmmlab.engine.checking.exercise import Exercise, Subject
 from hmmlab.engine.checking.marking import Verdict, first_error, mark
 from hmmlab.engine.checking.part import PATH, TOTAL
 from hmmlab.engine.checking.pasting import pasted_answers
-from hmmlab.engine.checking.slips import Slip
 from hmmlab.engine.checking.written import read_written
 from hmmlab.engine.explain.view_options import ViewOptions
 from hmmlab.engine.frames.checking import check_frame
@@ -217,29 +217,28 @@ def test_one_slip_of_the_pen_is_the_only_new_error(subject, step, state):
 @pytest.mark.parametrize(
     ("subject", "mistake", "slip"),
     [
-        *((subject, {"a": A.T}, Slip.TRANSPOSED) for subject in RECURSIONS),
-        *((subject, {"b": np.ones((3, 3))}, Slip.NO_EMISSION) for subject in RECURSIONS),
-        *((subject, {"seen": [0, 2, 2, 1]}, Slip.WRONG_OBSERVATION) for subject in RECURSIONS),
-        (Subject.BACKWARD, {"seen": [0, *SEEN[:-1]]}, Slip.WRONG_OBSERVATION),
-        (Subject.FORWARD, {"pi": PI @ A}, Slip.TIMING),
-        (Subject.VITERBI, {"combine": np.sum}, Slip.SUM_FOR_MAX),
-        (Subject.FORWARD, {"combine": np.max}, Slip.MAX_FOR_SUM),
-        (Subject.BELIEF, {"normalise": False}, Slip.NOT_NORMALISED),
-        (Subject.FORWARD, {"normalise": True}, Slip.NORMALISED),
+        *((subject, {"a": A.T}, "transposed") for subject in RECURSIONS),
+        *((subject, {"b": np.ones((3, 3))}, "emission is left out") for subject in RECURSIONS),
+        *((subject, {"seen": [0, 2, 2, 1]}, "in place of the observation") for subject in RECURSIONS),
+        (Subject.BACKWARD, {"seen": [0, *SEEN[:-1]]}, "in place of the observation"),
+        (Subject.FORWARD, {"pi": PI @ A}, "π is (moved|used)"),
+        (Subject.VITERBI, {"combine": np.sum}, "Viterbi keeps"),
+        (Subject.FORWARD, {"combine": np.max}, "only the largest"),
+        (Subject.BELIEF, {"normalise": False}, "not (normalised|divided)"),
+        (Subject.FORWARD, {"normalise": True}, "are normalised"),
     ],
 )
 def test_a_slip_is_named_wherever_it_is_made(subject, mistake, slip):
     marks = mark(exercise(subject), written(by_hand(subject, **mistake)))
-    assert {each.diagnosis and each.diagnosis.slip for each in marks.values() if each.verdict is WRONG} == {
-        slip
-    }
+    found = [str(each.diagnosis) for each in marks.values() if each.verdict is WRONG]
+    assert found and all(re.search(slip, each) for each in found)
 
 
 def test_forgetting_to_move_a_prior_at_time_zero_is_the_timing_slip():
     marks = mark(
         exercise(Subject.BELIEF, replace(LOPSIDED, initial_time=0)), written(by_hand(Subject.BELIEF))
     )
-    assert marks[first_error(marks)].diagnosis.slip is Slip.TIMING
+    assert re.search("π is (moved|used)", str(marks[first_error(marks)].diagnosis))
     assert set(verdicts(marks)[3:]) <= {CARRIED, RIGHT}
 
 
@@ -263,7 +262,7 @@ def test_any_tied_path_is_right_but_not_a_mixture_of_two():
 def test_column_maxima_are_named_only_when_they_are_the_path():
     sticky = Model.categorical([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [[0.6, 0.4], [0.1, 0.9]], states="ab")
     asked = exercise(Subject.VITERBI, sticky, [1, 0, 0])
-    assert mark(asked, path("baa"))[1, PATH].diagnosis.slip is Slip.COLUMN_MAXIMA
+    assert re.search("back pointers", str(mark(asked, path("baa"))[1, PATH].diagnosis))
     assert not any(each.diagnosis for each in mark(asked, path("bba")).values())
 
 

@@ -1,5 +1,6 @@
 """Check on the tables that books print, on arithmetic, and on models with actions and sensors."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,6 @@ from hmmlab.engine.checking.exercise import Exercise, Subject
 from hmmlab.engine.checking.marking import Verdict, mark
 from hmmlab.engine.checking.part import PATH, TOTAL
 from hmmlab.engine.checking.pasting import pasted_answers
-from hmmlab.engine.checking.slips import Slip
 from hmmlab.engine.explain.notation import CS188, NOTATIONS, RUSSELL_NORVIG, SCALED_RABINER
 from hmmlab.engine.explain.view_options import ViewOptions
 from hmmlab.engine.frames.checking import check_frame
@@ -58,14 +58,16 @@ def test_russell_and_norvigs_table_is_right_and_is_named_where_it_was_not_asked_
 
 def test_a_scaled_score_is_not_the_paths_probability():
     frame = checked("umbrella-world", Subject.VITERBI, written(MESSAGES) | {TOTAL: "0.0210"}, RUSSELL_NORVIG)
-    assert errors(frame) == {TOTAL: WRONG} and frame.marks[TOTAL].diagnosis.slip is Slip.STILL_SCALED
+    assert errors(frame) == {TOTAL: WRONG} and re.search(
+        "scaling is not undone", str(frame.marks[TOTAL].diagnosis)
+    )
 
 
 def test_an_error_in_a_table_under_another_scaling_is_the_only_one():
     rows = [*MESSAGES[:3], [0.334, 0.0173], [0.2104, 0.0200]]
     frame = checked("umbrella-world", Subject.VITERBI, written(rows))
     assert errors(frame) == {(4, 0): WRONG, (5, 0): CARRIED, (5, 1): CARRIED}
-    assert frame.marks[4, 0].diagnosis.slip is Slip.DECIMAL_POINT
+    assert re.search("decimal point", str(frame.marks[4, 0].diagnosis))
 
 
 @pytest.mark.parametrize("last", [[1, 1], [0.5, 0.5]])
@@ -82,7 +84,7 @@ def test_bishops_backward_values_are_recognised_and_their_slips_named():
     assert not errors(frame) and "as in Bishop" in str(frame.summary)
     rows[0] *= 0.248 / 0.54  # c₂, which is P(o₁, o₂) / P(o₁).
     frame = checked("boxes", Subject.BACKWARD, written(rows))
-    assert frame.marks[1, 0].diagnosis.slip is Slip.NO_COEFFICIENT
+    assert re.search("coefficient", str(frame.marks[1, 0].diagnosis))
 
 
 def test_alpha_and_beliefs_are_each_recognised_in_the_others_table():
@@ -96,7 +98,7 @@ def test_alpha_and_beliefs_are_each_recognised_in_the_others_table():
 
 def test_one_cell_does_not_make_another_scaling():
     frame = checked("umbrella-world", Subject.BELIEF, {(1, 0): "0.45"})
-    assert frame.marks[1, 0].diagnosis.slip is Slip.NOT_NORMALISED
+    assert re.search("not (normalised|divided)", str(frame.marks[1, 0].diagnosis))
 
 
 @pytest.mark.parametrize(("log", "name"), [(np.log, "ln"), (np.log2, "log₂"), (np.log10, "log₁₀")])
@@ -126,7 +128,7 @@ def test_what_one_notation_shows_is_right_in_it(problem, subject, form, data):
 
 def test_leaving_a_coefficient_out_is_named():
     frame = checked("boxes", Subject.BACKWARD, {(3, 0): "1"}, SCALED_RABINER)
-    assert frame.marks[3, 0].diagnosis.slip is Slip.NO_COEFFICIENT
+    assert re.search("coefficient", str(frame.marks[3, 0].diagnosis))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Smoothing, prediction, a particle tick and a Baum-Welch step, against a student's plain NumPy."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,6 @@ from hmmlab.engine.checking.exercise import Exercise, Subject
 from hmmlab.engine.checking.marking import Verdict, first_error, mark
 from hmmlab.engine.checking.part import PATH
 from hmmlab.engine.checking.pasting import pasted_answers
-from hmmlab.engine.checking.slips import Slip
 from hmmlab.engine.editing.draft import Draft
 from hmmlab.engine.explain.notation import NOTATIONS, RABINER
 from hmmlab.engine.explain.view_options import ViewOptions
@@ -47,9 +47,10 @@ def in_order(asked, *tables):
     return {c: v if isinstance(v, str) else f"{v:.7g}" for c, v in zip(cells, values, strict=False)}
 
 
-def slips(asked, answers):
-    marks = mark(asked, answers).values()
-    return {each.diagnosis and each.diagnosis.slip for each in marks if each.verdict is WRONG}
+def slips(asked, answers, expected):
+    """The diagnosis of each wrong cell, as the expected pattern that it matches or else in full."""
+    found = (str(each.diagnosis) for each in mark(asked, answers).values() if each.verdict is WRONG)
+    return {next((pattern for pattern in expected if re.search(pattern, each)), each) for each in found}
 
 
 def shares(table, axis=-1):
@@ -108,31 +109,31 @@ def test_one_wrong_alpha_is_carried_to_the_new_tables():
 @pytest.mark.parametrize(
     ("mistake", "slip"),
     [
-        ({"gamma": lambda a, b, p: a * b}, Slip.NOT_NORMALISED),
-        ({"gamma": lambda a, b, p: shares(a)}, Slip.NO_BETA),
-        ({"gamma": lambda a, b, p: shares(a * b * B[:, SEEN].T)}, Slip.EXTRA_EMISSION),
-        ({"gamma": lambda a, b, p: shares(a * b[[1, 2, 3, 3]])}, Slip.WRONG_TICK),
-        ({"xi": lambda t, a, b: shares(a[t][:, None] * A * b[t + 1], None)}, Slip.NO_EMISSION),
+        ({"gamma": lambda a, b, p: a * b}, "not (normalised|divided)"),
+        ({"gamma": lambda a, b, p: shares(a)}, "β is left out"),
+        ({"gamma": lambda a, b, p: shares(a * b * B[:, SEEN].T)}, "weighed again"),
+        ({"gamma": lambda a, b, p: shares(a * b[[1, 2, 3, 3]])}, "β is taken at|averaged over every tick"),
+        ({"xi": lambda t, a, b: shares(a[t][:, None] * A * b[t + 1], None)}, "emission is left out"),
         (
             {"xi": lambda t, a, b: shares(a[t][:, None] * A * B[:, SEEN[t]] * b[t + 1], None)},
-            Slip.WRONG_OBSERVATION,
+            "in place of the observation",
         ),
         (
             {"xi": lambda t, a, b: a[t][:, None] * A.T * B[:, SEEN[t + 1]] * b[t + 1] / a[-1].sum()},
-            Slip.TRANSPOSED,
+            "transposed",
         ),
-        ({"a": lambda xi, gamma: xi.sum(0)}, Slip.NOT_NORMALISED),
-        ({"a": lambda xi, gamma: xi.sum(0) / gamma.sum(0)[:, None]}, Slip.WRONG_TOTAL),
-        ({"a": lambda xi, gamma: shares(xi.sum(0).T)}, Slip.TRANSPOSED),
-        ({"b": lambda counts: shares(counts, 0)}, Slip.WRONG_TOTAL),
-        ({"pi": lambda gamma: gamma.mean(0)}, Slip.WRONG_TICK),
-        ({"pi": lambda gamma: PI}, Slip.UNCHANGED),
+        ({"a": lambda xi, gamma: xi.sum(0)}, "not (normalised|divided)"),
+        ({"a": lambda xi, gamma: xi.sum(0) / gamma.sum(0)[:, None]}, "total includes|divided by how often"),
+        ({"a": lambda xi, gamma: shares(xi.sum(0).T)}, "transposed"),
+        ({"b": lambda counts: shares(counts, 0)}, "total includes|divided by how often"),
+        ({"pi": lambda gamma: gamma.mean(0)}, "β is taken at|averaged over every tick"),
+        ({"pi": lambda gamma: PI}, "old value"),
     ],
 )
 def test_slips_in_smoothing_and_learning_are_named(mistake, slip):
     asked = exercise(Subject.BAUM_WELCH)
     marks = mark(asked, in_order(asked, *baum_welch_by_hand(**mistake)))
-    assert marks[first_error(marks)].diagnosis.slip is slip
+    assert re.search(slip, str(marks[first_error(marks)].diagnosis))
     assert all(each.diagnosis for each in marks.values() if each.verdict is WRONG)
 
 
@@ -149,17 +150,17 @@ def test_smoothing_may_be_worked_in_bishops_scalings_or_in_the_head():
     ("move", "emit", "found"),
     [
         (lambda belief: belief @ A, lambda now, ahead: ahead @ B, set()),
-        (lambda belief: shares(A @ belief), lambda now, ahead: ahead @ B, {Slip.TRANSPOSED}),
-        (lambda belief: shares(belief @ A * B[:, 1]), lambda now, ahead: ahead @ B, {Slip.EXTRA_EMISSION}),
-        (lambda belief: belief @ A, lambda now, ahead: now @ B, {Slip.NO_MOVE}),
-        (lambda belief: belief @ A, lambda now, ahead: B[ahead.argmax()], {Slip.LIKELIEST}),
+        (lambda belief: shares(A @ belief), lambda now, ahead: ahead @ B, {"transposed"}),
+        (lambda belief: shares(belief @ A * B[:, 1]), lambda now, ahead: ahead @ B, {"weighed again"}),
+        (lambda belief: belief @ A, lambda now, ahead: now @ B, {"not moved|state that it left"}),
+        (lambda belief: belief @ A, lambda now, ahead: B[ahead.argmax()], {"likeliest"}),
     ],
 )
 def test_a_prediction_is_marked_and_its_slips_named(move, emit, found):
     asked, beliefs = exercise(Subject.PREDICTION), shares(baum_welch_by_hand()[0])
     ahead = move(beliefs[-1])
     answers = in_order(asked, beliefs, ahead, move(ahead), emit(beliefs[-1], ahead))
-    assert len(answers) == len(asked.cells()) and slips(asked, answers) == found
+    assert len(answers) == len(asked.cells()) and slips(asked, answers, found) == found
 
 
 def tick_by_hand(a=A, weighed="moved", total=lambda moved, w: shares(np.bincount(moved, w, 3)), skip=5):
@@ -180,19 +181,19 @@ def tick_by_hand(a=A, weighed="moved", total=lambda moved, w: shares(np.bincount
     ("mistake", "found"),
     [
         ({}, set()),
-        ({"a": A.T}, {Slip.TRANSPOSED}),
-        ({"weighed": "before"}, {Slip.NO_MOVE}),
-        ({"total": lambda moved, w: np.bincount(moved, w, 3)}, {Slip.NOT_NORMALISED}),
-        ({"total": lambda moved, w: np.bincount(moved, minlength=3) / 5}, {Slip.NO_WEIGHTS}),
-        ({"total": lambda moved, w: shares(B[:, 0])}, {Slip.NO_COUNTS}),
-        ({"skip": 0}, {Slip.WRONG_NUMBERS}),
+        ({"a": A.T}, {"transposed"}),
+        ({"weighed": "before"}, {"not moved|state that it left"}),
+        ({"total": lambda moved, w: np.bincount(moved, w, 3)}, {"not (normalised|divided)"}),
+        ({"total": lambda moved, w: np.bincount(moved, minlength=3) / 5}, {"without their weights"}),
+        ({"total": lambda moved, w: shares(B[:, 0])}, {"counted once"}),
+        ({"skip": 0}, {"used again"}),
     ],
 )
 def test_a_particle_tick_is_marked_and_its_slips_named(mistake, found):
     given = ParticleSettings(5, start=tuple("abc"[state] for state in START), random_numbers=tuple(NUMBERS))
     asked = exercise(Subject.PARTICLES, replace(MODEL, initial_time=0), particles=given)
     answers = in_order(asked, *tick_by_hand(**mistake))
-    assert len(answers) == len(asked.cells()) and slips(asked, answers) == found
+    assert len(answers) == len(asked.cells()) and slips(asked, answers, found) == found
 
 
 def test_the_particles_of_the_cs188_notes_are_the_key():
@@ -208,7 +209,7 @@ def test_the_moves_of_two_actions_may_not_be_counted_together():
     asked = Exercise(run, Subject.BAUM_WELCH)
     marks = mark(asked, in_order(asked, *baum_welch_by_hand()[:7]))
     assert first_error(marks)[0].part == "transition.x"
-    assert marks[first_error(marks)].diagnosis.slip is Slip.WRONG_ACTION
+    assert re.search("every action", str(marks[first_error(marks)].diagnosis))
 
 
 def check_agrees_with_itself(asked):
