@@ -3,12 +3,13 @@
 import argparse
 import gc
 import sys
+from contextlib import redirect_stderr
 from importlib import import_module
 
 from .. import resources
 from ..engine.base import Message, Refusal
 from ..engine.model import RoundedRows
-from .streams import guarded_errors, guarded_output
+from .streams import GuardedStream, guarded_output
 from .terminal import say
 
 COMMANDS = (
@@ -38,7 +39,7 @@ def run_command(words: list[str]) -> int:
 
         serve()
         return 0
-    with guarded_errors():
+    with redirect_stderr(GuardedStream(sys.stderr)):  # There is nowhere to report a failure of this one.
         try:
             with guarded_output():
                 if not words or words[0] not in COMMANDS:

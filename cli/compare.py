@@ -6,13 +6,12 @@ from pathlib import Path
 
 from ..engine.algorithms.resampling import SCHEMES
 from ..engine.base import Message
-from ..engine.files import refusals_about
 from ..engine.model.particle_settings import RESAMPLING_NAMES
 from ..engine.runtime.particles.study import USUAL_COUNTS, USUAL_SEEDS, Study, compare
 from .inputs import add_input_arguments, read_input, sequence_index
-from .json_output import print_json
+from .json_output import add_json_argument, print_json
 from .outputs import other_output
-from .terminal import print_table, progress_bar
+from .terminal import print_table, working_on
 
 _STUDY_HEADING = re.compile(rb"\W*resampling,particles,seeds,.*,worst_tick_error\r?\n")
 
@@ -37,14 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--sequence", type=int, default=1, metavar="I", help="which of the file's sequences (default 1)"
     )
     parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="also write the study as CSV")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    add_json_argument(parser)
 
 
 def run(options: Namespace) -> None:
     output = other_output(options, [".csv"], _STUDY_HEADING) if options.output else None
     document = read_input(options)
     sequence = document.sequences[sequence_index(document, options)]
-    with refusals_about(options.file), progress_bar(Message("Comparing")):
+    with working_on(options.file, Message("Comparing")):
         study = compare(
             document.model,
             sequence,

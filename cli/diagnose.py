@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..engine.base import Floats, Message
-from ..engine.files import refusals_about
 from ..engine.frames.diagnosis import figure, frame_of, tick_name
 from ..engine.model import Document
 from ..engine.runtime.diagnostics import Diagnosis, Finding, SequenceDiagnosis, diagnose
 from .inputs import add_input_arguments, read_input
-from .json_output import print_json
-from .terminal import print_table, print_title, printable, progress_bar
+from .json_output import add_json_argument, print_json
+from .terminal import print_table, print_title, printable, working_on
 
 _MOST_SURPRISES = 5
 _MOST_SPELLS = 12
@@ -21,13 +20,13 @@ _MOST_SPELLS = 12
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_input_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    add_json_argument(parser)
 
 
 def run(options: Namespace) -> None:
     document = read_input(options)
     model = document.model
-    with refusals_about(options.file), progress_bar(Message("Diagnosing")):
+    with working_on(options.file, Message("Diagnosing")):
         diagnosis = diagnose(model, document.sequences)
         observed = diagnosis.observed_durations
     if options.json:
@@ -109,7 +108,7 @@ def _sequence_json(each: SequenceDiagnosis, states: Sequence[str]) -> dict[str, 
 
 
 def _by_feature(table: Floats) -> Any:
-    """Laid out as observations are: a list for each row only if there are several features."""
+    """The table as observations are written: a row is a list only if there are several features."""
     if table.shape[1] == 1:
         return table[:, 0]
     is_missing = np.asarray(~np.isfinite(table).any(axis=1))

@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 
 from .. import resources
 from ..engine.base import Message, Refusal
-from ..engine.base.messages import ENGLISH, LANGUAGES, system_language, translator
+from ..engine.base.messages import ENGLISH, LANGUAGES, in_language, system_language
 from ..engine.base.number_style import Form, NumberStyle
 from ..engine.checking.exercise import Subject, usual_subject
 from ..engine.editing.generators import load_example
-from ..engine.explain.notation import NOTATIONS
+from ..engine.explain.notation import NOTATIONS, Notation
 from ..engine.explain.view_options import ViewOptions
 from ..engine.exporting.handout import Handout
 from ..engine.exporting.problem import TooLong, exercise_sheet
@@ -32,7 +32,7 @@ from ..engine.stepping.run import Run
 from ..engine.stepping.timelines import StepSize
 from ..gui.exporting.page.options import PAGE_FORM, PageOptions, chosen_views
 from ..gui.launch import check_libraries
-from .inputs import add_input_arguments, read_input, sequence_index
+from .inputs import add_input_arguments, read_input, read_range, sequence_index
 from .outputs import other_output
 from .terminal import progress_bar
 
@@ -67,16 +67,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     when("--ticks", type=_tick_range, metavar="A-B", help="the ticks to export, if not all")
     add("--exercise", choices=[each.value for each in Subject], help="a blank table in place of the solution")
     add("--sequence", type=int, metavar="N", help="which of the file's sequences")
-    add("--notation", choices=NOTATIONS, help="by default, the one that the file was saved with")
+    add_wording_arguments(parser)
     add("--numbers", choices=[form.value for form in Form])
     add("--digits", type=int, choices=range(2, 13), metavar="N", help="significant digits")
-    add("--language", choices=LANGUAGES, default=system_language())
     add = parser.add_argument_group("figures and animations").add_argument
     add("--page", type=int, metavar="N", help="one of the tab's pages, from 1")
     add("--card", type=int, metavar="N", help="one card in place of the whole tab, from 1 in reading order")
     add("--size", type=_size, metavar="WxH", help="of the whole tab, in pixels")
     add("--theme", choices=("light", "dark"), default="light")
     add("--step", choices=[size.name.lower() for size in StepSize], default="tick", help="of an animation")
+
+
+def add_wording_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--notation", choices=NOTATIONS, help="by default, the one that the file was saved with"
+    )
+    parser.add_argument("--language", choices=LANGUAGES, default=system_language())
+
+
+def chosen_notation(document: Document, options: Namespace) -> Notation:
+    return NOTATIONS[options.notation or (document.view or Bookmark()).notation or "cs188"]
 
 
 def run(options: Namespace) -> None:
@@ -94,9 +104,8 @@ def run(options: Namespace) -> None:
         made = Path(folder, f"export{suffix}")
         document = read_input(options)
         sequence = sequence_index(document, options, may_be_empty=True)
-        notation = NOTATIONS[options.notation or (document.view or Bookmark()).notation or "cs188"]
         style = NumberStyle(Form(options.numbers), options.digits)
-        view_options = ViewOptions(style=style, notation=notation)
+        view_options = ViewOptions(style=style, notation=chosen_notation(document, options))
         with _range_advised(options):
             export(document, sequence, view_options, options, made)
         output.write(made.read_bytes())
@@ -116,7 +125,7 @@ def _export_page(options: Namespace) -> None:
     if options.exercise or options.card is not None:
         raise Refusal(Message("an interactive page takes neither --exercise nor --card"))
     with progress_bar(Message("Exporting")), _range_advised(options):
-        document = _in_language(read_input(options), options.file, options.language)
+        document = _translated(read_input(options), options.file, options.language)
         choices = {name: vars(options)[name] for name in ("notation", "numbers", "digits")}
         choices["sequence"] = None if options.sequence is None else sequence_index(document, options)
         choices["page"] = None if options.page is None else options.page - 1
@@ -130,7 +139,7 @@ def _export_page(options: Namespace) -> None:
         output.write(interactive_page(document, page).encode())
 
 
-def _in_language(document: Document, path: Path, language: str) -> Document:
+def _translated(document: Document, path: Path, language: str) -> Document:
     """The program's own lessons and examples are translated, as they are in the window's menus."""
     own = {each.name: each for each in (*resources.lesson_files(), *resources.example_files())}.get(path.name)
     return load_example(own, language) if own and document == load_example(own, ENGLISH) else document
@@ -141,12 +150,11 @@ def _export_handout(
 ) -> None:
     handout, drawings = _handout(Run(document, sequence), view_options, options), None
     if frames := figures_for(handout, path):
-        _prepare_qt(options)
+        prepare_qt(options.language, options.theme)
         from ..gui.exporting.pictures import draw_figures
 
         drawings = draw_figures(document, frames)
-    translate = translator(options.language)
-    save_handout(handout, path, lambda message: message.render(translate), drawings)
+    save_handout(handout, path, in_language(options.language), drawings)
 
 
 def _handout(run: Run, view_options: ViewOptions, options: Namespace) -> Handout:
@@ -165,7 +173,7 @@ def _export_view(
     is_animated = path.suffix.lower() == ".gif"
     if options.ticks is not None and not is_animated:
         raise Refusal(Message("a figure shows one tick: give --tick in place of --ticks"))
-    _prepare_qt(options)
+    prepare_qt(options.language, options.theme)
     from ..gui.exporting.headless import open_renderer
 
     with open_renderer(document, sequence, view_options, options.size) as renderer:
@@ -176,12 +184,12 @@ def _export_view(
             renderer.save_figure(view, path)
 
 
-def _prepare_qt(options: Namespace) -> None:
-    """Qt is loaded only for what has to be drawn."""
+def prepare_qt(language: str, theme: str) -> None:
+    """Load Qt. That is slow, so it is done only for what has to be drawn."""
     check_libraries()
     from ..gui.exporting.headless import prepare_application
 
-    prepare_application(options.language, options.theme)
+    prepare_application(language, theme)
 
 
 def _ticks(options: Namespace) -> range | None:
@@ -190,9 +198,9 @@ def _ticks(options: Namespace) -> range | None:
 
 
 def _tick_range(text: str) -> range:
-    if not (match := re.fullmatch(r"(\d{1,9})(?:\s*(?:[-–:]|\.\.)\s*(\d{1,9}))?", text.strip())):
+    if not (ends := read_range(text)):
         raise ArgumentTypeError("give the first and last tick, as in 10-20")
-    return range(int(match[1]), int(match[2] or match[1]) + 1)
+    return range(ends[0], ends[1] + 1)
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..engine.base import Message
 from ..engine.base.typed_number import read_number
-from ..engine.files import model_file, refusals_about
+from ..engine.files import model_file
 from ..engine.model import Document, Model
 from ..engine.runtime.learning.bootstrap import REPLICATES, ConfidenceIntervals, bootstrap
 from ..engine.runtime.learning.counting import fit_counts
@@ -18,9 +18,9 @@ from ..engine.runtime.learning.records import PARTS, Fit
 from ..engine.runtime.learning.restarts import fit_restarts
 from .diagnose import print_verdict
 from .inputs import add_input_arguments, read_input
-from .json_output import print_json
+from .json_output import add_json_argument, print_json
 from .outputs import is_in_place, model_output, with_all_that_file_holds
-from .terminal import print_parameters, print_table, print_title, printable, progress_bar
+from .terminal import print_parameters, print_table, print_title, printable, working_on
 
 _MOST_SHOWN = 24
 _ITERATIONS_AT_EACH_END = 11
@@ -78,11 +78,11 @@ def add_learning_arguments(parser: ArgumentParser) -> None:
         "--seed", type=int, default=0, metavar="S", help="for restarts and bootstrap (default 0)"
     )
     parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="save the learnt model")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    add_json_argument(parser)
 
 
 def learning_arguments(options: Namespace) -> dict[str, Any]:
-    """What every way of learning takes. Each has its own default for `initial`."""
+    """The arguments that every way of learning takes. Each way has its own default for `initial`."""
     names = "pseudocount", "initial", "shared_variance", "hold_out"
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
@@ -90,7 +90,7 @@ def learning_arguments(options: Namespace) -> dict[str, Any]:
 def intervals_for(fit: Fit, options: Namespace) -> ConfidenceIntervals | None:
     if options.bootstrap is None:
         return None
-    with refusals_about(options.file), progress_bar(Message("Bootstrap")):
+    with working_on(options.file, Message("Bootstrap")):
         return bootstrap(fit, options.bootstrap, seed=options.seed)
 
 
@@ -103,17 +103,18 @@ def run(options: Namespace) -> None:
     model = document.model.without_formulas() if options.replace_formulas else document.model
     sequences = document.sequences
     rules = {"fix": options.fix, **learning_arguments(options)}
-    with refusals_about(options.file), progress_bar(Message("Learning")):
+    with working_on(options.file, Message("Learning")):
         if options.supervised:
             fit = fit_counts(model, sequences, **rules)
         elif options.restarts is not None:
             fit = fit_restarts(model, sequences, options.restarts, seed=options.seed, **rules)
         else:
             fit = baum_welch(model, sequences, options.iterations, **rules)
-    learnt, intervals = replace(document, model=fit.model), intervals_for(fit, options)
+    intervals = intervals_for(fit, options)
     if output:
         output.save(replace(saved, model=fit.model), is_costly=True)
     if options.json:
+        learnt = replace(document, model=fit.model)
         print_json({"log_likelihoods": fit.log_likelihoods, **fit_json(fit, learnt, intervals)})
         return
     print_title(document)

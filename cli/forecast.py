@@ -10,13 +10,12 @@ import numpy as np
 from ..engine.base import Floats, Message
 from ..engine.base.arrays import Joined
 from ..engine.base.progress import as_step
-from ..engine.files import refusals_about
 from ..engine.model import Model, Sequence
 from ..engine.model.emissions.transforms import features_of
 from ..engine.runtime.inference import predict
 from .inputs import add_input_arguments, read_input
-from .json_output import print_json
-from .terminal import MOST_SEQUENCES, print_table, progress_bar
+from .json_output import add_json_argument, print_json
+from .terminal import MOST_SEQUENCES, print_table, working_on
 
 _MOST_COLUMNS = 24
 _DISTRIBUTION = "mean", "low", "median", "high"
@@ -33,14 +32,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--actions", nargs="+", metavar="ACTION", help="the action for each tick ahead, if any"
     )
-    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    add_json_argument(parser)
 
 
 def run(options: Namespace) -> None:
     document = read_input(options)
     model, sequences = document.model, document.sequences or (Sequence(),)
     shown = sequences if options.json else sequences[:MOST_SEQUENCES]
-    with refusals_about(options.file), progress_bar(Message("Running")):
+    with working_on(options.file, Message("Running")):
         forecasts = _forecasts(model, shown, options)
     if options.json:
         print_json({"level": options.level, "sequences": map(_as_json, forecasts)})

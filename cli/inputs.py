@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from ..engine import files
 from ..engine.base import Message, Refusal
@@ -17,19 +18,25 @@ from ..engine.model.emissions.transforms import TRANSFORMS
 from .terminal import say, warn
 
 
-def _listed(text: str) -> tuple[str, ...]:
+def comma_list(text: str) -> tuple[str, ...]:
     return tuple(filter(None, (name.strip() for name in text.replace("，", ",").split(","))))
 
 
+def read_range(text: str) -> tuple[int, int] | None:
+    """The two ends of a range such as 2-5 or 2..5. A single number is both."""
+    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:[-–~:]|\.\.)\s*(\d{1,9})\s*)?", normalize("NFKC", text))
+    return (int(match[1]), int(match[2] or match[1])) if match else None
+
+
 def _tables(text: str) -> tuple[str, ...]:
-    parts = ("transition", "emission") if text == "both" else () if text == "none" else _listed(text)
+    parts = ("transition", "emission") if text == "both" else () if text == "none" else comma_list(text)
     if not set(parts) <= {"transition", "emission"}:
         raise ArgumentTypeError("give transition, emission, both or none")
     return parts
 
 
 def _transforms(text: str) -> str | tuple[str, ...]:
-    names = _listed(text.lower())
+    names = comma_list(text.lower())
     if not names or not set(names) <= set(TRANSFORMS):
         raise ArgumentTypeError(f"give {', '.join(TRANSFORMS)}, or a list with one for each column")
     return names[0] if len(names) == 1 else names
@@ -50,7 +57,7 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 _SWITCH: dict[str, Any] = {"action": BooleanOptionalAction}
-_NAMES: dict[str, Any] = {"type": _listed, "metavar": "A,B"}
+_NAMES: dict[str, Any] = {"type": comma_list, "metavar": "A,B"}
 _COLUMN: dict[str, Any] = {"metavar": "COLUMN"}
 
 # For each field of Corrections: its option, its help, and how argparse reads it.
@@ -150,8 +157,9 @@ def add_input_arguments(parser: ArgumentParser, *, observations: bool = True) ->
 
 
 def read_input(options: Namespace, *, data_alone: bool = False, tagged: bool = False) -> Document:
-    """With `data_alone`, FILE may hold only observations, which then come with a uniform model.
+    """Read FILE, and any --observations, as the options say.
 
+    With `data_alone`, FILE may hold only observations, which then come with a uniform model.
     `tagged` says that the command needs true states, so what looks like a tag is one.
     """
 
@@ -209,6 +217,12 @@ def _read(reading: Reading, *, needs_model: bool = False) -> Document:
         raise Refusal(Message("{question}. Add one of:{ways}", question=refusal.message, ways=ways)) from None
     for note in reading.notes:
         warn(note, reading.path)
+    kind, symbols = reading.understood.read_as, document.model.emission.symbols
+    if kind in ("counts", "symbols") and not reading.corrections.read_as and all(map(str.isdecimal, symbols)):
+        template = (
+            "The whole numbers were read with --read-as {kind}. For measurements, add --read-as numbers."
+        )
+        warn(Message(template, kind=kind), reading.path)
     return document
 
 
@@ -232,11 +246,7 @@ def _arguments(field: str, value: Any, given: Corrections) -> Iterator[str]:
         texts = [",".join(value) or "none" if isinstance(value, tuple) else str(value)]
     for text in texts:
         # Every shell takes double quotes, and argparse would take a value that begins with - for an option.
-        quoted = (
-            text
-            if re.fullmatch(r"[\w.,:=/-]+", text)
-            else shlex.quote(text)
-            if re.search(r'["$`\\!]', text)
-            else f'"{text}"'
-        )
+        quoted = text if re.fullmatch(r"[\w.,:=/-]+", text) else f'"{text}"'
+        if re.search(r'["$`\\!]', text):
+            quoted = shlex.quote(text)
         yield f"{flag}{'=' if text.startswith('-') else ' '}{quoted}"

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,13 +22,17 @@ _NOT_ASCII = re.compile(r"[^\0-~]+")
 
 @dataclass(frozen=True)
 class InPieces:
-    """A list, as the JSON of one run of its entries after another, in ASCII."""
+    """A long list that is already JSON. Each of its `runs` is some of its entries, in ASCII."""
 
     runs: Iterator[str]
 
 
+def add_json_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+
+
 def print_json(content: Any) -> None:
-    """Arrays and iterators are lists, and a number that is missing or infinite is null.
+    """Print JSON, in which arrays and iterators are lists, and a missing or infinite number is null.
 
     It is in ASCII, with escapes, so that a program reads the same names whatever encoding it expects.
     """

@@ -1,11 +1,10 @@
 """Mark a folder of handed-in exercise files into one CSV, against your own models."""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from pathlib import Path
 
 from ..engine.base import Message
-from ..engine.base.messages import LANGUAGES, system_language, translator
+from ..engine.base.messages import LANGUAGES, in_language, system_language
 from ..engine.exporting.marks import mark_folder, marks_as_csv, marks_form, marks_summary
 from .outputs import other_output
 from .terminal import progress_bar
@@ -23,5 +22,5 @@ def run(options: Namespace) -> None:
     output = other_output(options, [".csv"], marks_form())
     with progress_bar(Message("Marking")):
         rows = mark_folder(options.sheets, options.handed_in, options.output)
-    output.write(marks_as_csv(rows, partial(Message.render, translate=translator(options.language))))
+    output.write(marks_as_csv(rows, in_language(options.language)))
     print(marks_summary(rows))

@@ -14,13 +14,13 @@ from ..engine.model import Document
 
 
 def model_output(options: Namespace, *, may_update: bool = False) -> ModelOutput:
-    """For a command that saves a model. OUT may be FILE if `may_update`, but never another input."""
+    """Check the file that a model will be saved to. It may be FILE if `may_update`, but no other input."""
     _check_is_no_input(options, may_update)
     return ModelOutput(options.output)
 
 
 def other_output(options: Namespace, suffixes: Sequence[str], form: EarlierOutput) -> Output:
-    """For a figure, a handout or a table of results. `form` recognises an earlier output."""
+    """Check the file for a figure, a handout or a table. `form` recognises an earlier output of its kind."""
     if options.output.suffix.lower() not in suffixes:
         cause = Message("the name must end in one of {endings}", endings=", ".join(suffixes))
         raise Refusal(cause).at(options.output)
@@ -58,7 +58,7 @@ def _outline(document: Document, sequences: int) -> tuple[object, ...]:
 
 
 def _check_is_no_input(options: Namespace, may_update: bool) -> None:
-    """Every other path on the command line is an input."""
+    """Refuse an output that is any other path on the command line, since those are all inputs."""
     for name, given in vars(options).items():
         if name == "output" or (name == "file" and may_update):
             continue

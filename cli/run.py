@@ -4,15 +4,14 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from ..engine.base import Message, Refusal
-from ..engine.files import refusals_about
 from ..engine.model.particle_settings import RESAMPLING_NAMES
 from ..engine.runtime.answers import Answers
 from ..engine.runtime.chain import EXACT_STATES, stationary
 from .inputs import add_input_arguments, read_input
-from .json_output import print_json
+from .json_output import add_json_argument, print_json
 from .run_json import as_json
 from .run_tables import print_tables
-from .terminal import progress_bar, warn
+from .terminal import warn, working_on
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, metavar="S", help="the particle filter's seed")
     parser.add_argument("--resampling", type=str.lower, metavar="NAME", help=", ".join(RESAMPLING_NAMES))
     parser.add_argument("--exact", action="store_true", help="work in exact fractions")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    add_json_argument(parser)
 
 
 def run(options: Namespace) -> None:
@@ -30,7 +29,7 @@ def run(options: Namespace) -> None:
     asked = {"count": options.particles, "seed": options.seed, "resampling": options.resampling}
     given = {key: value for key, value in asked.items() if value is not None}
     settings = replace(document.particles, **given)
-    with refusals_about(options.file), progress_bar(Message("Running")):
+    with working_on(options.file, Message("Running")):
         answers = Answers(replace(document, particles=settings) if given else document, exact=options.exact)
         try:
             settled = stationary(model, exact=options.exact and model.size <= EXACT_STATES.most)

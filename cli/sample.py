@@ -15,7 +15,7 @@ from ..engine.model import Document, Model, Sequence
 from ..engine.runtime.chain import sample
 from .inputs import add_input_arguments, read_input
 from .outputs import is_in_place, model_output, other_output, with_all_that_file_holds
-from .terminal import progress_bar, warn
+from .terminal import warn, working_on
 
 _TICKS_TRIED = 2000  # To tell how large a long sample would be.
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -76,14 +76,14 @@ def _ticks(model: Model, options: Namespace) -> tuple[int, list[str | None] | No
 
 
 def _sampled(model: Model, length: int, actions: list[str | None] | None, options: Namespace) -> Sequence:
-    with refusals_about(options.file), progress_bar(Message("Sampling")):
+    with working_on(options.file, Message("Sampling")):
         return sample(model, length, options.seed, actions=actions)
 
 
 def _write_data_alone(
     model: Model, length: int, actions: list[str | None] | None, options: Namespace, beyond: Message
 ) -> None:
-    """For a model that a table cannot hold. The file is one that --observations reads."""
+    """Write the sample without its model, which a table cannot hold. --observations reads such a file."""
     output = other_output(options, list(_SEPARATORS), _EARLIER_SAMPLE)
     with refusals_about(options.output):
         bounds.LINES.check(length + 1)

@@ -1,12 +1,9 @@
 """Compare numbers of states by AIC and BIC, each fitted from the data alone."""
 
-import re
-import unicodedata
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from ..engine.base import Message, Refusal, limits
-from ..engine.files import refusals_about
 from ..engine.model import Document
 from ..engine.runtime.learning.records import Fit
 from ..engine.runtime.learning.restarts import RESTARTS
@@ -20,12 +17,10 @@ from .fit import (
     print_assumptions,
     print_model,
 )
-from .inputs import add_input_arguments, read_input
+from .inputs import add_input_arguments, comma_list, read_input, read_range
 from .json_output import print_json
 from .outputs import is_in_place, model_output
-from .terminal import print_table, print_title, printable, progress_bar
-
-_RANGE = re.compile(r"\s*(\d{1,9})\s*(?:(?:[-–~:]|\.\.)\s*(\d{1,9})\s*)?")
+from .terminal import print_table, print_title, printable, working_on
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -62,7 +57,7 @@ def run(options: Namespace) -> None:
     if output:
         unlabelled = tuple(replace(sequence, states=None) for sequence in document.sequences)
         output.check_size(replace(document, sequences=unlabelled), states=max(sizes or USUAL_SIZES))
-    with refusals_about(options.file), progress_bar(Message("Comparing")):
+    with working_on(options.file, Message("Comparing")):
         selection = select(
             document.model,
             document.sequences,
@@ -124,10 +119,10 @@ def _row(fit: Fit, selection: ModelSelection) -> dict[str, str]:
 
 def _read_sizes(text: str) -> set[int]:
     sizes: set[int] = set()
-    for part in unicodedata.normalize("NFKC", text).split(","):
-        if not (match := _RANGE.fullmatch(part)):
+    for part in comma_list(text) or [text]:
+        if not (ends := read_range(part)):
             raise Refusal(Message('--states: "{text}" is not a range such as 2-5 or 2,4,8', text=text))
-        low, high = sorted(map(int, match.groups(match[1])))
+        low, high = sorted(ends)
         limits.DENSE_STATES.check(high)
         sizes.update(range(low, high + 1))
     return sizes

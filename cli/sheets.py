@@ -5,12 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from ..engine.base import Message
-from ..engine.base.messages import LANGUAGES, system_language, translator
+from ..engine.base.messages import in_language
 from ..engine.checking.exercise import Exercise, Subject, usual_subject
-from ..engine.explain.notation import NOTATIONS
 from ..engine.exporting.sheets import HAND_OUT, USUAL_SHEETS, save_sheets
-from ..engine.model.scenes import Bookmark
 from ..engine.stepping.run import Run
+from .export import add_wording_arguments, chosen_notation, prepare_qt
 from .inputs import add_input_arguments, read_input, sequence_index
 from .terminal import printable, progress_bar
 
@@ -39,29 +38,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--seed", type=int, default=0, metavar="S", help="one seed gives one set (default 0)")
     add("--sequence", type=int, default=1, metavar="N", help="which of the file's sequences they are like")
-    add("--notation", choices=NOTATIONS, help="by default, the one that the file was saved with")
-    add("--language", choices=LANGUAGES, default=system_language())
+    add_wording_arguments(parser)
 
 
 def run(options: Namespace) -> None:
-    from ..gui.launch import check_libraries
-
     document = read_input(options)
-    notation = NOTATIONS[options.notation or (document.view or Bookmark()).notation or "cs188"]
+    notation = chosen_notation(document, options)
     subject = Subject(options.exercise or usual_subject(notation))
     like = Exercise(Run(document, sequence_index(document, options, may_be_empty=True)), subject, notation)
-    check_libraries()
-    from ..gui.exporting.headless import prepare_application
+    prepare_qt(options.language, "light")
     from ..gui.exporting.printing import pdf_bytes
 
-    prepare_application(options.language, "light")
-    say = partial(Message.render, translate=translator(options.language))
+    say, folder = in_language(options.language), options.output
     with progress_bar(Message("Exporting")):
-        save_sheets(
-            like, options.output, options.count, options.seed, options.length, say, partial(pdf_bytes, say)
-        )
-    print(
-        printable(
-            f"Print {options.output / 'sheets.pdf'}, or give out the files in {options.output / HAND_OUT}."
-        )
-    )
+        save_sheets(like, folder, options.count, options.seed, options.length, say, partial(pdf_bytes, say))
+    print(printable(f"Print {folder / 'sheets.pdf'}, or give out the files in {folder / HAND_OUT}."))

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, TextIO
 
 from ..engine.base import Message, Refusal
@@ -29,7 +29,7 @@ def encodable(text: str, stream: TextIO) -> str:
     return spelt.encode(encoding, "backslashreplace").decode(encoding)
 
 
-class _Guarded:
+class GuardedStream:
     """A stream that keeps its first error and drops the rest of the text, so that the command finishes."""
 
     def __init__(self, stream: TextIO | None, before_writing: Callable[[], None] = lambda: None) -> None:
@@ -61,22 +61,9 @@ class _Guarded:
 
 
 @contextmanager
-def guarded_errors() -> Iterator[None]:
-    """Ignores a failure of standard error, since there is nowhere to report it."""
-    with redirect_stderr(_Guarded(sys.stderr)):
-        yield
-
-
-@contextmanager
-def before_printing(action: Callable[[], None]) -> Iterator[None]:
-    with redirect_stdout(_Guarded(sys.stdout, action)):
-        yield
-
-
-@contextmanager
 def guarded_output() -> Iterator[None]:
-    """Ends in a Refusal if some of the output was lost."""
-    output = _Guarded(sys.stdout)
+    """Guard standard output, and raise a Refusal at the end if some of it was lost."""
+    output = GuardedStream(sys.stdout)
     try:
         with redirect_stdout(output):
             yield

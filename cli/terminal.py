@@ -4,13 +4,14 @@ import math
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 
 from ..engine.base import Message, progress
-from ..engine.base.messages import system_language, translator
+from ..engine.base.messages import in_language, system_language
+from ..engine.files import refusals_about
 from ..engine.model import Document, Model
-from .streams import before_printing, encodable
+from .streams import GuardedStream, encodable
 
 # A command prints tables for each of so many sequences at most.
 MOST_SEQUENCES = 20
@@ -18,8 +19,8 @@ _SECONDS_BEFORE_PROGRESS = 0.5
 
 
 def say(message: Message) -> str:
-    """For standard error, which speaks the system's language. Standard output stays English, for scripts."""
-    return message.render(translator(system_language()))
+    """Translate a message for standard error. Standard output stays in English, for scripts to read."""
+    return in_language(system_language())(message)
 
 
 def warn(message: Message, path: Path | None = None) -> None:
@@ -36,7 +37,7 @@ def printable(text: str) -> str:
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """As wide as it needs, so that no digit is cut off. rich's own tables take ten times as long."""
+    """Print a table as wide as it needs to be. rich's own tables take ten times as long."""
     lines = [list(map(printable, row)) for row in (headings, *rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     top, *body = (
@@ -66,6 +67,13 @@ def print_parameters(model: Model) -> None:
 
 
 @contextmanager
+def working_on(path: Path, description: Message) -> Iterator[None]:
+    """Show the progress of work on a file, and put the file's name in front of any refusal."""
+    with refusals_about(path), progress_bar(description):
+        yield
+
+
+@contextmanager
 def progress_bar(description: Message) -> Iterator[None]:
     """Shows the engine's progress on a terminal, once the work has taken a while.
 
@@ -92,5 +100,6 @@ def progress_bar(description: Message) -> Iterator[None]:
             due = math.inf
             shown.close()
 
-        with progress.watched_by(update), before_printing(end) if sys.stdout.isatty() else nullcontext():
+        output = GuardedStream(sys.stdout, end) if sys.stdout.isatty() else sys.stdout
+        with progress.watched_by(update), redirect_stdout(output):
             yield

@@ -5,7 +5,7 @@ import locale
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 from ... import resources
@@ -152,6 +152,11 @@ def translator(language: str) -> Callable[[str], str]:
     """The function that `Message.render` takes, to put a template into this language."""
     templates = catalogue(language).get("messages", {})
     return lambda template: templates.get(template, template)
+
+
+def in_language(language: str) -> Callable[[Message], str]:
+    """The function that puts a whole message into this language."""
+    return partial(Message.render, translate=translator(language))
 
 
 @cache

@@ -5,14 +5,16 @@ A number is a decimal (0.25, 0,25), a fraction (1/4), a percentage (25%) or a po
 """
 
 import math
+import operator
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
-import numpy as np
+import msgspec
 
 # The bounded lengths keep 1e999999999 from being worked out.
 _DECIMAL = r"[+-]?(?:\d{1,400}\.?\d{0,400}|\.\d{1,400})"
@@ -42,6 +44,9 @@ _OWED = re.compile(r"\((\d[^()]*)\)|(\d.*)-")
 # 2B without decimals is as likely to be a name.
 _MULTIPLIED = re.compile(r"(.*\d)\s*([万亿]|(?<=[.,]\d)[KMB]|(?<=[.,]\d\d)[KMB])")
 _MULTIPLIERS = {"K": 3, "M": 6, "B": 9, "万": 4, "亿": 8}
+_DECIMALS = msgspec.json.Decoder(list[float | None])
+# Beside decimal commas a point groups thousands, so it is made into something that JSON refuses.
+_TO_JSON = str.maketrans(",;.", ".,?")
 
 
 class Numeral(NamedTuple):
@@ -93,15 +98,29 @@ def read_cell(cell: str, decimal_mark: str | None = None) -> float | str:
 
 def read_cells(cells: list[str], decimal_mark: str | None = None) -> list[float | str]:
     """`read_cell` for each cell, but far quicker where they are plain decimals."""
-    with suppress(ValueError):
-        values = list(map(float, cells if decimal_mark != "," else _with_points(cells)))
-        array = np.array(values)
-        zeros = {cells[index] for index in np.flatnonzero(array == 0).tolist()}
-        is_faithful = "_" not in "".join(cells) and all(read_cell(zero) == 0 for zero in zeros)
-        if is_faithful and np.isfinite(array).all():  # To `float`, 1_5 is 15 and 1e-400 is 0.
-            return list(values)
+    if values := read_plain_decimals(cells, decimal_mark):
+        return values
     read = {cell: _read_quickly(cell, decimal_mark) for cell in set(cells)}
     return list(map(read.__getitem__, cells))
+
+
+def read_plain_decimals(
+    cells: list[str], decimal_mark: str | None, gaps: Collection[str] = ()
+) -> list[Any] | None:
+    """The values, if every cell is a number as JSON spells it, or is one of the `gaps`, which become None.
+
+    msgspec reads such a list many times faster than `float` does.
+    """
+    spelt = map(dict.fromkeys(gaps, "null").get, cells, cells) if gaps else cells
+    text = ";".join(spelt).translate(_TO_JSON) if decimal_mark == "," else ",".join(spelt)
+    with suppress(msgspec.DecodeError, UnicodeError):
+        values = _DECIMALS.decode(f"[{text}]")
+        zeros = set(compress(cells, map(operator.not_, values)))  # It reads 1e-400 as 0.
+        if len(values) == len(cells) and all(
+            cell in gaps or read_cell(cell, decimal_mark) == 0 for cell in zeros
+        ):
+            return values
+    return None
 
 
 def read_amount(cell: str, decimal_mark: str) -> float | str:
@@ -171,11 +190,6 @@ def _bare_amount(cell: str) -> tuple[str, bool, int]:
     if large := _MULTIPLIED.fullmatch(text):
         text, power = large[1], _MULTIPLIERS[large[2]]
     return text, bool(owed), power
-
-
-def _with_points(cells: list[str]) -> list[str]:
-    joined = "\0".join(cells)
-    return [""] if "." in joined or joined.count("\0") >= len(cells) else joined.replace(",", ".").split("\0")
 
 
 def _read_quickly(cell: str, decimal_mark: str | None) -> float | str:

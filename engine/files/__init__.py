@@ -68,7 +68,7 @@ def load_observations(
 
 
 def _read_with_warnings(reading: Reading, *, needs_model: bool = False) -> Document:
-    """A script has no preview, so it is warned of what was skipped and told a question's options."""
+    """Read for a Python caller, who gets warnings of what was skipped, and a question as a Refusal."""
     try:
         document = read(reading, needs_model=needs_model)
     except Refusal as refusal:
@@ -191,7 +191,7 @@ def from_hmmlearn(
 
 
 def read(reading: Reading, *, needs_model: bool = False) -> Document:
-    """Fills `reading` in, and raises what `examine` would report."""
+    """Read a file, and fill `reading` in. It raises the question or problem that `examine` would report."""
     from .importing import read_file
 
     with refusals_about(reading.path):

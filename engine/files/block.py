@@ -15,7 +15,7 @@ _WHOLE = re.compile(r"\d+")
 
 @dataclass(frozen=True)
 class Block:
-    """`cells` are equally long rows of text as typed, whether or not it can be read."""
+    """A table with any labels. Its `cells` are equally long rows of text as typed, readable or not."""
 
     cells: list[list[str]]
     row_names: list[str] | None = None
@@ -57,7 +57,7 @@ def are_among(labels: Iterable[str], names: Names) -> bool:
 
 
 def trimmed(rows: Iterable[Sequence[str]]) -> list[list[str]]:
-    """Without blank rows, the margin on the left, and the empty cells that end a row."""
+    """The rows without blank ones, the margin on their left, or the empty cells at their ends."""
     kept = [cells for row in rows if (cells := without_empty_end([cell.strip() for cell in row]))]
     margin = min((next(i for i, cell in enumerate(row) if cell) for row in kept), default=0)
     return [row[margin:] for row in kept] if margin else kept
@@ -68,6 +68,14 @@ def without_empty_end(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def fitted(row: list[str], width: int, line: int) -> list[str]:
+    """The row with exactly `width` cells. It is refused if it has anything beyond them."""
+    if "".join(row[width:]).strip():
+        template = "line {line} has {count} cells, and the lines above it have {width}"
+        raise Refusal(Message(template, line=line, count=len(row), width=width))
+    return row[:width] + [""] * (width - len(row))
 
 
 def padded(rows: list[list[str]]) -> list[list[str]]:

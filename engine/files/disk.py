@@ -64,12 +64,12 @@ def read_start(path: Path, size: int) -> bytes:
 
 
 def exists(path: Path) -> bool:
-    """Unlike `Path.exists`, this raises nothing for a name that the system rejects."""
+    """Whether there is such a file. Unlike `Path.exists`, it raises nothing for a name that is invalid."""
     return os.path.exists(path)  # noqa: PTH110
 
 
 def is_same_file(path: Path, other: Path | None) -> bool:
-    """Under any spelling, and through any kind of link."""
+    """Whether two paths lead to one file, under any spelling and through any kind of link."""
     with suppress(OSError, ValueError):
         return other is not None and path.samefile(other)
     return False
@@ -80,7 +80,7 @@ def stamp_of(data: bytes) -> str:
 
 
 def stamp(path: Path) -> str | None:
-    """Stands for what the file holds now; None if nothing can be read there."""
+    """A checksum of what the file holds now, or None if nothing can be read there."""
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:

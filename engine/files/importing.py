@@ -101,7 +101,11 @@ def read_sources(sources: list[Source], reading: Reading, *, needs_model: bool =
 def _source(data: bytes, path: Path, reading: Reading) -> Source:
     """One encoding is named for all of a command's files, so among several, those in UTF-8 keep it."""
     named, are_several = reading.corrections.encoding, bool(reading.corrections.with_files)
-    encodings = ["utf-8"] * (are_several or reading.model_only) + [named] if named else []
+    encodings = (
+        ["utf-8"] * (are_several or reading.model_only) + [named.lower().removesuffix("-sig")]
+        if named
+        else []
+    )
     return Source(data, path, encodings, are_several)
 
 

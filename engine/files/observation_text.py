@@ -5,17 +5,20 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
-from itertools import chain, compress
-from operator import not_
+from itertools import chain
 from typing import Any
 
-import msgspec
-
 from ..base.names import as_name
-from ..base.typed_number import is_doubtful, is_number, read_cell, read_cells, shown_decimal_mark
+from ..base.typed_number import (
+    is_doubtful,
+    is_number,
+    read_cell,
+    read_cells,
+    read_plain_decimals,
+    shown_decimal_mark,
+)
 from ..model import Emission, Observation
 from ..model.sequence import BARE_WORD, MISSING
 
@@ -32,8 +35,7 @@ _TUPLE = re.compile(r"\s*(?:\w+\s*=\s*)?[(（{]([^()（）{}\[]*)[)）}]\s*")
 _GROUP = re.compile(r"[(\[（]([^()\[\]（）]*)[)\]）]|([^()\[\]（）\n;；]+)")
 _NUMBER_SEPARATORS = str.maketrans(dict.fromkeys("，、;；()[]（）\"'", " "))
 _MOST_COMPARED = 2_000
-_NUMBERS = msgspec.json.Decoder(list[float | None])
-_NULLS = dict.fromkeys(("", MISSING, "NA", "NaN", "nan"), "null")
+_USUAL_GAPS = ("", MISSING, "NA", "NaN", "nan")
 
 
 class Vocabulary:
@@ -63,7 +65,7 @@ class Vocabulary:
         return self.meaning(word) in self.names
 
     def resembles(self, word: str) -> bool:
-        """Whether it is a name, or likelier to be a slip of the pen than a title."""
+        """Whether a word is one of the names, or is likelier to be a misspelt one than a title."""
         if self.knows(word) or (self.single_letters and len(word) == 1):
             return True
         names = self._by_folded if len(self.names) <= _MOST_COMPARED else ()
@@ -84,7 +86,7 @@ def is_gap(cell: str) -> bool:
 
 
 def read_observations(text: str, emission: Emission) -> tuple[Observation, ...]:
-    """Words that mean nothing to `emission` are kept as typed, for the document's check to point at."""
+    """Read typed observations. A word that `emission` lacks is kept, so that the document can point at it."""
     width = len(emission.features)
     if not width:
         return read_names(text, emission.symbols)
@@ -100,7 +102,7 @@ def read_observations(text: str, emission: Emission) -> tuple[Observation, ...]:
 
 
 def read_names(text: str, names: tuple[str, ...]) -> tuple[str | None, ...]:
-    """One-letter names need no separator, and a name with a space in it needs no quotes."""
+    """Read a list of names. One-letter names need no separator, and a name with a space needs no quotes."""
     vocabulary = Vocabulary(names)
 
     @cache
@@ -129,27 +131,25 @@ def read_names(text: str, names: tuple[str, ...]) -> tuple[str | None, ...]:
 
 
 def read_numbers(cells: list[str], decimal_mark: str | None) -> list[float | str | None]:
-    if decimal_mark != "," and (plain := _as_json_numbers(cells) or _as_json_numbers(cells, _NULLS)):
-        return plain
-    values: list[float | str | None] = list(read_cells(cells, decimal_mark))
-    if str not in set(map(type, values)):
-        return values
-    return [None if isinstance(value, str) and is_gap(value) else value for value in values]
-
-
-def _as_json_numbers(cells: list[str], spellings: dict[str, str] | None = None) -> list[Any] | None:
-    """The values, if each is spelt as JSON would have it. msgspec reads those many times faster."""
-    with suppress(msgspec.DecodeError, UnicodeError):
-        text = ",".join(map(spellings.get, cells, cells) if spellings else cells)
-        values = _NUMBERS.decode(f"[{text}]")
-        zeros = set(compress(cells, map(not_, values)))  # It reads 1e-400 as 0.
-        if len(values) == len(cells) and all(is_missing(cell) or read_cell(cell) == 0 for cell in zeros):
+    """Read cells as numbers. A gap is None, and whatever else is no number stays text."""
+    for gaps in ((), _USUAL_GAPS):  # Looking for gaps takes time, and most data has none.
+        if values := read_plain_decimals(cells, decimal_mark, gaps):
             return values
-    return None
+    return [
+        None if isinstance(each, str) and is_gap(each) else each for each in read_cells(cells, decimal_mark)
+    ]
 
 
 def as_observation(row: Sequence[float | str | None]) -> Observation:
     return None if row.count(None) == len(row) else tuple(row)
+
+
+def as_single_values(values: Any) -> Any:
+    """Unwrap hmmlearn's [[0], [1], [1]]. Any other list becomes text, for the check to point at."""
+    if set(map(type, values)).isdisjoint({list, tuple, dict}):
+        return values
+    cells = (each[0] if isinstance(each, list) and len(each) == 1 else each for each in values)
+    return tuple(str(each) if isinstance(each, list | tuple | dict) else each for each in cells)
 
 
 def split_words(text: str) -> list[str]:
@@ -162,7 +162,7 @@ def split_words(text: str) -> list[str]:
 
 
 def _phrases(text: str, vocabulary: Vocabulary) -> list[str]:
-    """Words, of which those that together make a name stay together."""
+    """Split text into words, but keep together the words that make up one name."""
     if (listed := _TUPLE.fullmatch(text)) and not vocabulary.knows(text.strip()):
         text = listed[1]
     pieces = [piece.strip() for piece in re.split(r"[\n\t,，、;；]", text) if piece.strip()]
@@ -179,7 +179,7 @@ def _phrases(text: str, vocabulary: Vocabulary) -> list[str]:
 
 
 def _unwrapped(text: str) -> str:
-    """Without the `obs = np.array(…)` around a pasted list."""
+    """The text without the `obs = np.array(…)` around a pasted list."""
     if not (wrapper := _WRAPPER.match(text)):
         return text
     inner = text[wrapper.end() :]
@@ -187,7 +187,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _decimal_mark(text: str, has_decimals: bool) -> str | None:
-    """None if commas part the numbers, as in "1,5,2" and "1, 5" but not in "1,5 2,25" or "1,200 900"."""
+    """The decimal mark, or None if commas separate numbers, as in "1,5,2" but not in "1,5 2,25"."""
     words = text[:10_000].replace(";", " ").split()[:500]
     if "," not in text or len(words) < 2 or not all(is_number(word) for word in words if "," in word):
         return None
@@ -205,7 +205,7 @@ def _number_words(text: str, *, keeps_commas: bool) -> list[str]:
 
 
 def _rows(bracketed: str, bare: str, width: int) -> list[Observation]:
-    """Brackets hold one observation. Bare numbers are dealt out, and there a lone ? is a whole tick."""
+    """Brackets hold one observation. Other numbers are taken `width` at a time, and a lone ? is a tick."""
     words = _number_words(bracketed or bare, keeps_commas=False)
     values = [None if is_missing(word) else read_cell(word) for word in words]
     if bracketed:

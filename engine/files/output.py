@@ -33,7 +33,7 @@ _SURELY = 0.9  # The share of an estimate that a file is taken to need at least.
 
 
 class Output:
-    """Its refusals name the file. It never replaces what another program has written since it was made."""
+    """A file that will be written later. It never replaces what another program has written meanwhile."""
 
     def __init__(self, path: Path, form: replacing.EarlierOutput | None = None) -> None:
         """With a `form`, a file that is already there must have it, as an earlier output would."""
@@ -49,7 +49,7 @@ class Output:
             disk.check_room(self.path, size)
 
     def write(self, data: disk.Content) -> None:
-        """If the file has changed meanwhile, or another program has locked it, `data` is kept beside it."""
+        """Write the file or, if another program has changed or locked it meanwhile, a new one beside it."""
         with refusals_about(self.path):
             try:
                 disk.write_atomically(self.path, data, self._stamp)
@@ -70,12 +70,14 @@ class Output:
 
 
 class ModelOutput(Output):
-    """Takes a document, in the format that its suffix names."""
+    """An output that takes a document, in the format that its suffix names."""
 
     def __init__(self, path: Path, *, overwrite: bool = False) -> None:
         """Without `overwrite`, a file that is already there may hold a model and nothing more."""
         self._suffix = suffix = path.suffix.lower() or ".json"
-        write = writer_for(path)
+        if suffix not in WRITERS:
+            template = "{suffix} cannot be written; the name may end in {known}"
+            raise Refusal(Message(template, suffix=suffix, known=", ".join(written_suffixes()))).at(path)
         super().__init__(path)
         if overwrite:
             return
@@ -83,7 +85,7 @@ class ModelOutput(Output):
             if suffix in _SCRIPTS:
                 replacing.check_form(path, _SCRIPTS[suffix].match)
             else:
-                replacing.check_model(path, suffix, write)
+                replacing.check_model(path, suffix, WRITERS[suffix])
 
     def check_size(self, document: Document, *, sampled: int = 0, states: int | None = None) -> None:
         """Refuse now what would be too large with `sampled` more ticks, or with that many `states`."""
@@ -101,7 +103,7 @@ class ModelOutput(Output):
                     limits.FILE_BYTES.check(bare + int(_SURELY * times * (whole - bare)))
 
     def save(self, document: Document, *, is_costly: bool = False) -> None:
-        """A costly document that the format refuses is kept beside the file, in a format that holds it."""
+        """Write the document. If it `is_costly` and the format refuses it, it is saved in another format."""
         with refusals_about(self.path):
             try:
                 data = as_bytes(document, self._suffix)
@@ -114,14 +116,6 @@ class ModelOutput(Output):
             with suppress(Refusal):
                 return self._kept_beside(refusal, as_bytes(document, suffix), suffix)
         return refusal
-
-
-def writer_for(path: Path) -> replacing.Writer:
-    suffix = path.suffix.lower() or ".json"
-    if write := WRITERS.get(suffix):
-        return write
-    template = "{suffix} cannot be written; the name may end in {known}"
-    raise Refusal(Message(template, suffix=suffix, known=", ".join(written_suffixes()))).at(path)
 
 
 def written_suffixes() -> list[str]:
@@ -147,7 +141,7 @@ def as_bytes(document: Document, suffix: str) -> bytes:
 def check_size(
     document: AnyDocument, suffix: str = ".json", sampled: int = 0, states: int | None = None
 ) -> None:
-    """Counts the values that every format has to store, so it refuses nothing that would fit."""
+    """Refuse a document that is too large to open again. It counts only what every format has to store."""
     if suffix != ".json":
         check_plain(document.model, suffix, holds_values=suffix in _SCRIPTS)
     if suffix in _SCRIPTS:

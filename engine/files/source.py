@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import PurePath
 from typing import Any, NamedTuple, TypeVar
 
-from ..base import Message, Refusal
+from ..base import Message
 from ..model import Document
 from ..model import Sequence as Observations
 from .delimited import split_lines, with_plain_newlines, without_fences
@@ -71,27 +71,17 @@ class Source:
     def _decoded(self) -> tuple[str, str | None]:
         from charset_normalizer import from_bytes
 
-        for name in self.encodings:
-            try:
-                return _tidied(self.data.decode(name)), codecs.lookup(name).name
-            except LookupError:
-                template = '"{name}" is not an encoding; try utf-8, gbk, big5, shift_jis, cp1251 or cp1252'
-                raise Refusal(Message(template, name=name)) from None
-            except UnicodeError:
-                if name == self.encodings[-1]:
-                    raise Refusal(Message("it is not text in the encoding {name}", name=name)) from None
-        # Tables are not prose, so a reading is judged by whether it decodes, and not by how it looks.
-        # Nor by what it says: "encoding: cp1252" in a model's notes declares nothing.
+        # Tables are not prose, so a reading is judged by whether it decodes, on a sample of no size.
+        # Nor is it judged by what it says: "encoding: cp1252" in a model's notes declares nothing.
+        allowed = list(self.encodings or _ENCODINGS)
         best = from_bytes(
-            self.data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+            self.data, steps=1, chunk_size=0, cp_isolation=allowed, preemptive_behaviour=False
         ).best()
         if best is None or (self.suffix not in _TEXT_SUFFIXES and _CONTROL.search(str(best)[:4000])):
             return "", None
-        return _tidied(str(best)), codecs.lookup(best.encoding).name
-
-
-def _tidied(text: str) -> str:
-    return without_fences(with_plain_newlines(text.strip("\ufeff\x1a")))
+        return without_fences(with_plain_newlines(str(best).strip("\ufeff\x1a"))), codecs.lookup(
+            best.encoding
+        ).name
 
 
 @dataclass(frozen=True)

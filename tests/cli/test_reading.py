@@ -81,3 +81,23 @@ def test_set_says_what_can_be_set(run):
     status, _, errors = run("run p.hmm.json --set q=0.2")
     assert status == 2 and '"q" is not a parameter; the parameters are: p' in errors
     assert "p = 0.2" in run("run p.hmm.json --set p=0.2")[1]
+
+
+def test_a_long_table_whose_order_is_a_guess_says_so(run):
+    rows = "a,a,0.5\na,b,0.5\nb,b,0.5\nb,c,0.5\nc,c,0.5\nc,a,0.5\n"  # It sums to 1 either way.
+    assert "next, current" in run("run m.csv", m_csv="x,y,prob\n" + rows)[2]
+    assert run("convert m.csv m.hmm.json", m_csv="from,to,prob\n" + rows) == (0, "", "")
+    assert hmmlab.load("m.hmm.json").model.transition.row(0).tolist() == [0.5, 0.5, 0]
+
+
+def test_blank_rows_that_may_be_gaps_are_mentioned(run):
+    command = "run w.hmm.json --observations d.csv --split none"
+    assert "Blank rows were skipped" in run(command, d_csv="seen\ngood\nbad\n\ngood\nbad\n")[2]
+    assert not run(command, d_csv="seen\ngood\nbad\n?\ngood\nbad\n")[2]
+
+
+@pytest.mark.parametrize(("values", "kind"), [(range(100, 130), "counts"), ([1, 2, 2, 1, 3] * 4, "symbols")])
+def test_what_whole_numbers_were_taken_for_is_said(run, values, kind):
+    command, data = "select d.csv --states 1", "\n".join(map(str, ["price", *values]))
+    assert f"read with --read-as {kind}" in run(command, d_csv=data)[2]
+    assert "--read-as" not in run(f"{command} --read-as numbers")[2]

@@ -38,6 +38,11 @@ def read_format(source: Source, found: Found, reading: Reading) -> None:
         if each.recognises(source):
             reading.format = reading.format or each.name
             return each.read(source, found, reading)
+    if source.encodings and not source.text:
+        template = (
+            'it is not text in the encoding "{name}"; try utf-8, gbk, big5, shift_jis, cp1251 or cp1252'
+        )
+        raise Refusal(Message(template, name=source.encodings[-1]))
     if (
         not source.text
         and not re.search(rb"[\0-\x08]", source.data[:_CHARACTERS_LOOKED_AT])

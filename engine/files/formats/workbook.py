@@ -22,6 +22,8 @@ _XLS_STREAM = "Workbook\0".encode("utf-16-le")
 _ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
 
 _NO_RESULT = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+# A FORMULA record with its row and column, whose result is the blank that a library such as xlwt leaves.
+_XLS_NO_RESULT = re.compile(rb"\x06\0..(..)(..)..\x03\0{5}\xff\xff..\0{4}", re.DOTALL)
 _FAR_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 _FILLED_ROW = re.compile(rb'<c r="[A-Z]+(\d+)"[^>/]*>')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^>]*)")
@@ -44,6 +46,9 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source, found: Found, reading: Reading) -> None:
     pages, sheets = source.parsed(_load), []
+    if source.data.startswith(_COMPOUND_FILE) and (blank := _XLS_NO_RESULT.search(source.data)):
+        row, column = (1 + int.from_bytes(each, "little") for each in blank.groups())
+        reading.check_may_skip(_no_result(f"R{row}C{column}").message)  # A result of "" may look the same.
     for title, (rows, is_visible) in pages.items():
         name = f"{source.path.name}, {title}" if source.is_one_of_several else title * (len(pages) > 1)
         listing = source.listing(reading, name=name, rows=rows.__iter__)

@@ -90,7 +90,7 @@ def _down_columns(columns: Columns, roles: Roles) -> _Ticks:
 
 
 def _along_rows(columns: Columns, roles: Roles, target: Target, reading: Reading) -> _Ticks:
-    """A row ends at its last filled cell, so subjects may have been followed for different times."""
+    """Read the observations along each row, up to its last filled cell, so that rows may differ in length."""
     names, width = [columns.names[at] for at in roles.observations], target.width
     cells: list[str] = []
     rows: list[int] = []
@@ -117,7 +117,7 @@ def _inferred(ticks: _Ticks, roles: Roles, tags: list[str] | None, reading: Read
 
 
 def _observations(ticks: _Ticks, emission: Emission, target: Target, reading: Reading) -> Listed[Observation]:
-    """`emission` is the target's or, if that has none, the one that was inferred."""
+    """The observation at each tick. `emission` is the target's or, if that has none, the inferred one."""
     known = Target(emission)
     if len(ticks.cells) != known.width:
         template = "the model needs {needed} columns of observations, and {count} were found"
@@ -165,6 +165,10 @@ def _groups(ticks: _Ticks, roles: Roles, reading: Reading) -> list[Group]:
         split = "blank-lines"
         reading.notes.append(Message("Each blank line ends a sentence."))
     reading.understand(split=split or "none")
+    if split == "none" and has_blocks and len(columns.cells) == 1:
+        reading.notes.append(
+            Message("Blank rows were skipped. To mark a missing observation, write ? there.")
+        )
     starts = np.searchsorted(rows, columns.breaks).tolist() if split == "blank-lines" else []
     return [Group("", everything[start:end]) for start, end in pairwise([0, *starts, len(rows)])]
 

@@ -13,7 +13,7 @@ from ...base.typed_number import read_cell
 from ...model import Emission, Sequence
 from ...model.emissions import Sensors
 from ..listing import END, NOT_USED
-from ..observation_text import Vocabulary, is_missing, read_numbers
+from ..observation_text import Vocabulary, as_single_values, is_missing, read_numbers
 from ..reading import Reading
 from ..source import Found, Worksheet
 from .actions_and_sensors import read_actions_and_sensors
@@ -47,18 +47,13 @@ def read_data(found: Found, target: Target, reading: Reading) -> Data:
 
 
 def _joined(sequences: list[Sequence]) -> Sequence:
-    def end_to_end(part: str, filler: str | None) -> Any:
+    def end_to_end(part: str, filler: str | None = None) -> Any:
         given = [getattr(each, part) for each in sequences]
         parts = (own or (filler,) * len(each) for own, each in zip(given, sequences, strict=True))
         return tuple(chain.from_iterable(parts)) if any(given) else None
 
-    return Sequence(
-        tuple(chain.from_iterable(sequences)),
-        "",
-        end_to_end("states", None),
-        end_to_end("labels", ""),
-        end_to_end("actions", None),
-    )
+    states, labels, actions = end_to_end("states"), end_to_end("labels", ""), end_to_end("actions")
+    return Sequence(tuple(chain.from_iterable(sequences)), "", states, labels, actions)
 
 
 def _read_arrays(sequences: list[Sequence], target: Target, reading: Reading) -> Data:
@@ -85,30 +80,26 @@ def _as_observations(sequence: Sequence, emission: Emission, symbols: Vocabulary
     limits.TICKS.check(len(sequence))
     values: Any = sequence.observations
     kinds = set(map(type, values))
-    if isinstance(emission, Sensors):
+    if emission.features and not isinstance(emission, Sensors):
+        values = _as_numbers(values, kinds, len(emission.features))
+    if emission.features or isinstance(emission, Sensors):
         return replace(sequence, observations=emission.decode(emission.encode(values)))
-    if emission.features:
-        if kinds == {str}:
-            values = read_numbers(list(values), None)
-        elif _are_rows_of_text(values, kinds, width := len(emission.features)):
-            cells = iter(read_numbers(list(chain.from_iterable(values)), None))
-            values = list(zip(*[cells] * width, strict=True))
-        elif not kinds <= {float, int, type(None)} and not (
-            kinds == {list} and set(map(type, values[0])) == {float}
-        ):
-            values = list(map(_numbers, values))
-        return replace(sequence, observations=emission.decode(emission.encode(values)))
-    if kinds & {list, tuple, dict}:
-        values = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in values]
-        values = [str(v) if isinstance(v, list | tuple | dict) else v for v in values]
+    values = as_single_values(values)
     read = {value: None if value is None else symbols.meaning(as_name(value)) for value in set(values)}
     is_as_it_was = kinds == {str} and all(value == name for value, name in read.items())
     return sequence if is_as_it_was else replace(sequence, observations=tuple(map(read.get, values)))
 
 
-def _are_rows_of_text(values: Any, kinds: set[type], width: int) -> bool:
+def _as_numbers(values: Any, kinds: set[type], width: int) -> Any:
+    """Read the text among the values as numbers: all at once if it is regular, or else cell by cell."""
+    if kinds == {str}:
+        return read_numbers(list(values), None)
+    if kinds <= {float, int, type(None)} or (kinds == {list} and set(map(type, values[0])) == {float}):
+        return values
     are_rows = kinds <= {list, tuple} and set(map(len, values)) == {width}
-    return are_rows and set(map(type, chain.from_iterable(values))) == {str}
+    if are_rows and set(map(type, cells := list(chain.from_iterable(values)))) == {str}:
+        return list(zip(*[iter(read_numbers(cells, None))] * width, strict=True))
+    return list(map(_numbers, values))
 
 
 def _numbers(value: Any) -> Any:

@@ -4,12 +4,15 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
 from ...base import Message, Refusal, limits, progress
 from ...base.typed_number import is_amount
 from .. import bounds
+from ..block import fitted
+from ..delimited import split_plain, split_rows
 from ..listing import COMMENT, END, HEADING, OBSERVATIONS
 from ..observation_text import Vocabulary, is_gap, is_missing
 from ..reading import Reading
@@ -33,8 +36,8 @@ _CELLS_AT_ONCE = 2**10
 class Columns:
     """The cells of a table of data, column by column.
 
-    `places` are the columns' numbers on the sheet, from 1. `gaps` has, for each line that is no data,
-    the row that follows it, and `breaks` are the rows after a blank line, comment or repeated heading.
+    `places` are the columns' numbers on the sheet, from 1. `gaps` has the row that follows each blank
+    line, comment or repeated heading.
     """
 
     cells: list[list[str]]
@@ -43,7 +46,6 @@ class Columns:
     sheet: Worksheet
     first_line: int
     gaps: list[int]
-    breaks: list[int]
 
     @property
     def names(self) -> list[str]:
@@ -53,6 +55,11 @@ class Columns:
             name if name and given.count(name) == 1 else number
             for name, number in zip(given, numbers, strict=True)
         ]
+
+    @property
+    def breaks(self) -> list[int]:
+        """The rows at which the data goes on after a gap."""
+        return [row for row in dict.fromkeys(self.gaps) if row < len(self.cells[0])]
 
     def lacking(self, name: str) -> Refusal:
         template = 'there is no column "{name}"; the columns are: {columns}'
@@ -65,7 +72,7 @@ class Columns:
 def find_columns(
     sheet: Worksheet, symbols: Vocabulary | None, reading: Reading, heading_line: int | None = None
 ) -> Columns:
-    """Titles and rows of units are left unmarked, so that they are asked about if they hold data."""
+    """Find a sheet's columns. Titles and units stay unmarked, to be asked about if they hold data."""
     # A comment above the data may be its heading, as NumPy writes it.
     first = next(iter(uncommented := without_comments(sheet, symbols)), 0)
     head = {line: row for line, row in sheet.head.items() if line < first} | uncommented
@@ -106,7 +113,6 @@ def find_columns(
         cells=[whole.cells[at] for at in used],
         places=[at + 1 for at in used],
         heading=[names[at] for at in used] if heading else None,
-        breaks=[row for row in dict.fromkeys(whole.breaks) if row < len(whole.cells[0])],
     )
 
 
@@ -116,7 +122,7 @@ def without_comments(sheet: Worksheet, symbols: Vocabulary | None) -> dict[int, 
 
 
 def _is_comment(row: list[str], sheet: Worksheet, symbols: Vocabulary | None) -> bool:
-    """A # that fills a cell of a table is a value, or heads the row numbers."""
+    """Whether a row begins with # and a space. A # alone in a cell is a value, or heads the row numbers."""
     is_a_word = row[0] == "#" and sheet.separator is None and bool(sheet.text)
     return (is_a_word or bool(re.match(r"#\s", row[0]))) and not (symbols and symbols.knows(row[0]))
 
@@ -151,7 +157,7 @@ def _heading(rows: list[list[str]], lines: list[int], start: int) -> tuple[int, 
 
 
 def _may_be_data(heading: list[str], below: list[str], symbols: Vocabulary | None) -> bool:
-    """An unknown first observation looks just like a heading, unless that says what its column is for."""
+    """Whether the heading could be an unknown first observation, because it is no usual name of a column."""
     if len(heading) == 1:
         return not is_usual_heading(heading[0])
     return symbols is not None and not any(map(role_of, heading)) and not any(map(_DIGITS.search, below))
@@ -240,14 +246,12 @@ def _row_at(sheet: Worksheet, line: int) -> list[str]:
 def _columns(
     sheet: Worksheet, first_line: int, width: int, headings: list[list[str]], symbols: Vocabulary | None
 ) -> Columns:
-    """The cells go into one flat list, as a million small ones would keep the garbage collector busy."""
-    flat: list[str] = []
+    """Read the data from `first_line` on. One flat list spares the garbage collector a million small ones."""
+    flat, rows = _plain_start(sheet, first_line, width, headings)
     gaps: list[int] = []
-    breaks: list[int] = []
     short_rows: list[tuple[int, int]] = []  # With the last column that each fills.
-    rows = islice(sheet.rows(), first_line - 1, None)
     total = sheet.text.count("\n") if sheet.text else 0
-    end, checked = first_line - 1, 0
+    end, checked = first_line - 1 + len(flat) // width, 0
     while some := list(islice(rows, 1 + _CELLS_AT_ONCE // width)):
         start, end = end + 1, end + len(some)
         # Most stretches of a long file are all data, and need not be looked at row by row.
@@ -261,35 +265,48 @@ def _columns(
         for line, row in enumerate(some, start):
             if len(row) == width and row[0] > "$" and row not in headings:
                 flat += row
-            elif not (text := " ".join(row).strip()) or row in headings:
+            elif not (text := " ".join(row).strip()) or row in headings or _is_comment(row, sheet, symbols):
                 gaps.append(len(flat) // width)
-                breaks.append(gaps[-1])
-                sheet.listing.skip([line] * bool(text), HEADING, text)
-            elif _is_comment(row, sheet, symbols):
-                gaps.append(len(flat) // width)
-                breaks.append(gaps[-1])
-                sheet.listing.skip([line], COMMENT, text)
-            elif "".join(row[width:]).strip():
-                template = "line {line} has {count} cells, and the lines above it have {width}"
-                raise Refusal(Message(template, line=line, count=len(row), width=width))
+                sheet.listing.skip([line] * bool(text), HEADING if row in headings else COMMENT, text)
             else:
                 short_rows += [(len(flat) // width, len(row) - 1)] * (len(row) < width)
-                flat += row[:width] + [""] * (width - len(row))
+                flat += fitted(row, width, line)
         limits.TICKS.check(len(flat) // width)
         if len(flat) > 1.1 * checked:  # Asking how much memory is free takes a while.
             bounds.check_values(checked := len(flat))
         progress.report(end, max(total, end))
     if sheet.text and "\n" in "".join(flat[-width:]) and sheet.text.count('"') % 2:
         raise Refusal(Message("a double quote is never closed")).at(Message("line {line}", line=end))
-    columns = Columns([flat[at::width] for at in range(width)], [], None, sheet, first_line, gaps, breaks)
+    columns = Columns([flat[at::width] for at in range(width)], [], None, sheet, first_line, gaps)
     _drop_footers(columns, symbols)
     for at, last in short_rows if sheet.text else ():
         _check_is_one_cell(columns, at, last, symbols)
     return columns
 
 
+def _plain_start(
+    sheet: Worksheet, first_line: int, width: int, headings: list[list[str]]
+) -> tuple[list[str], Iterator[list[str]]]:
+    """The cells of a text for as long as it is nothing but plain data, and the rows that follow those."""
+    *above, text = (sheet.text or "").split("\n", first_line - 1)
+    if any(line.count('"') % 2 for line in above):  # A quoted title runs over lines, so rows are not lines.
+        text = ""
+    flat: list[str] = []
+    done = 0
+    for cells, length in split_plain(text, sheet.separator, width):
+        firsts = cells[::width]
+        if min(firsts) <= "$" or any(heading[0] in firsts for heading in headings):
+            break
+        flat += cells
+        limits.TICKS.check(len(flat) // width)
+        progress.report(done := done + length, len(text))
+    if not done:
+        return [], islice(sheet.rows(), first_line - 1, None)
+    return flat, islice(split_rows("\n" + text[done:], sheet.separator), 1, None)
+
+
 def _check_is_one_cell(columns: Columns, row: int, column: int, symbols: Vocabulary | None) -> None:
-    """Where a separator was mistyped, a value would join the cell before it and be read as missing."""
+    """Refuse a row with a mistyped separator, whose last value would otherwise be read as missing."""
     cells = columns.cells[column]
     if row < len(cells) and len(pieces := _PIECE.findall(cells[row])) > min(
         (len(_PIECE.findall(cell)) for cell in cells[:20] if cell), default=1

@@ -3,17 +3,23 @@
 import re
 from collections import defaultdict
 
-from ...base import limits
+from ...base import Message, limits
 from ..block import Block, Names, are_among, is_word, sums_to_one
 
 _CONDITIONAL = re.compile(r"p\w*\s*[(\[](.+)[|∣](.+)[)\]]", re.IGNORECASE)
 _GIVEN = re.compile(r"from|current|previous|source|given|today|state$|.*t[-−]1|当前|从|状态$")
 _OUTCOME = re.compile(r"to$|tostate|next|target|tomorrow|obs|symbol|evidence|.*[ti]\+1|下一|到|观测")
 _PROBABILITY = re.compile(r"p$|prob|p\(|概率")
+_GUESSED = Message('The rows were read as "next, current, probability". If not, head them "from, to, prob".')
 
 
-def read_long_table(rows: list[list[str]], row_names: Names, column_names: Names) -> Block | None:
-    """The matrix, with a row for each given name, or None if `rows` are no such table."""
+def read_long_table(
+    rows: list[list[str]], row_names: Names, column_names: Names, notes: list[Message] | None = None
+) -> Block | None:
+    """The matrix, with a row for each given name, or None if `rows` are no such table.
+
+    If nothing tells which of the two names is the given one, that is added to the `notes`.
+    """
     if len(rows) < 2 or any(len(row) != 3 for row in rows):
         return None
     heading, body = (rows[0], rows[1:]) if is_word(rows[0][2]) else (None, rows)
@@ -24,7 +30,10 @@ def read_long_table(rows: list[list[str]], row_names: Names, column_names: Names
         return None
     given = _given_by_heading(heading) if heading else None
     if given is None:
-        given = max((1, 0), key=lambda side: _fitness(body, side, row_names, column_names))
+        first, second = (_fitness(body, side, row_names, column_names) for side in (0, 1))
+        given = int(second >= first)
+        if first == second and notes is not None and set(map(tuple, body)) != {(b, a, p) for a, b, p in body}:
+            notes.append(_GUESSED)
     sources = list(dict.fromkeys(row[given] for row in body))
     targets = list(dict.fromkeys(row[1 - given] for row in body))
     if set(targets) <= set(sources):

@@ -53,7 +53,9 @@ def _tables(given: dict[str, Any], found: Found) -> Tables:
         part: as_labelled(part, given[part]) for part in TABLES if part in given and part != "covariances"
     }
     size = by_part["transition"].table.shape[0] if "transition" in by_part else 0
-    states, symbols, features = (_names(given.get(key)) for key in ("states", "symbols", "features"))
+    states, symbols, features = (
+        names_in(given.get(key, [])) or None for key in ("states", "symbols", "features")
+    )
     if size == 1 and isinstance(given.get("states"), str):
         states = [given["states"]]
     if "transition_cells" in given:
@@ -67,10 +69,6 @@ def _tables(given: dict[str, Any], found: Found) -> Tables:
     if "fractions" in given:
         _restore_fractions(by_part, _setting("fractions", given["fractions"]))
     return Tables(by_part, states, symbols)
-
-
-def _names(value: Any) -> list[str] | None:
-    return None if value is None else names_in(value)
 
 
 def _setting(key: str, value: Any) -> Any:

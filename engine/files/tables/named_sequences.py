@@ -12,6 +12,7 @@ from ...base.typed_number import is_number
 from ...model import Sequence
 from .. import bounds
 from ..model_file import json_text
+from ..observation_text import as_single_values
 from ..reading import Reading
 from ..source import Found, Variable, Words
 from .labelled import Tables
@@ -189,7 +190,7 @@ def _decoded(sequences: list[Sequence], tables: Tables, found: Found, reading: R
     first_seen = next((each for each in chain.from_iterable(sequences) if each is not None), "")
     if isinstance(first_seen, str) or (emission.columns and not symbols) or any(map(is_number, symbols)):
         return sequences
-    sequences = list(map(_flattened, sequences))
+    sequences = [replace(each, observations=as_single_values(each.observations)) for each in sequences]
     codes = set(chain.from_iterable(sequences)) - {None}
     is_transposed = "emission" in (reading.corrections.transposed or ())
     first = _first_number(codes, emission.table.shape[0 if is_transposed else 1], found, reading)
@@ -210,14 +211,3 @@ def _first_number(codes: set[Any], count: int, found: Found, reading: Reading) -
         options = (reading.option(Message("Count from {first}", first=n), first_number=n) for n in fitting)
         raise reading.ask(Message("the file does not show what its symbols are counted from"), options)
     return found.first_number or 0
-
-
-def _flattened(sequence: Sequence) -> Sequence:
-    """hmmlearn wants [[0], [1], [1]]. Any other list becomes text, for the check to point at."""
-    values: Any = sequence.observations
-    if set(map(type, values)).isdisjoint({list, dict}):
-        return sequence
-    cells = (each[0] if isinstance(each, list) and len(each) == 1 else each for each in values)
-    return replace(
-        sequence, observations=tuple(str(each) if isinstance(each, list | dict) else each for each in cells)
-    )

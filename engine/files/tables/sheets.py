@@ -48,7 +48,7 @@ def read_sheets(sheets: list[Worksheet], source: Source, found: Found, reading: 
         found.sheets.append(sheets)
         return
     tabled = [piece for piece in pieces if piece in tabled or goes_with_tables(piece)] or pieces
-    variables = _read_tables(tabled, found)
+    variables = _read_tables(tabled, found, reading)
     if len(variables) == 1:
         name_after_file(variables[0], source)
     found.variables += variables
@@ -77,7 +77,7 @@ def _is_one_distribution(sheet: Worksheet) -> bool:
     return sums_to_one(numbers) and not all(map(str.isdecimal, numbers))
 
 
-def _read_tables(sheets: list[Worksheet], found: Found) -> list[Variable]:
+def _read_tables(sheets: list[Worksheet], found: Found, reading: Reading) -> list[Variable]:
     """A variable for each table. Settings and observations go straight to `found`."""
     stack = Stack()
     variables: list[Variable] = []
@@ -98,7 +98,7 @@ def _read_tables(sheets: list[Worksheet], found: Found) -> list[Variable]:
             elif kind == "initial" and not section.rows and sums_to_one(heading[1:]):
                 table = Block([heading[1:]])  # "pi, 1, 0" was no heading.
             elif section.rows:
-                table = _block(section, listing)
+                table = _block(section, listing, reading)
             elif (
                 heading
                 and kind in PROBABILITIES[1:]
@@ -143,10 +143,11 @@ def _add_observations(section: Section, sheet: Worksheet, found: Found) -> None:
         found.sheets.append([Worksheet(partial(_rows_below, sheet, section.line), sheet.listing, sheet.name)])
 
 
-def _block(section: Section, listing: Listing) -> Block:
+def _block(section: Section, listing: Listing, reading: Reading) -> Block:
     heading, rows = section.heading, section.rows
     whole = [heading, *rows] if heading else rows
-    if section.kind in (None, "transition", "emission") and (block := read_long_table(whole, None, None)):
+    may_be_long = section.kind in (None, "transition", "emission")
+    if may_be_long and (block := read_long_table(whole, None, None, reading.notes)):
         return block
     if heading and _has_corner(heading, section):
         whole[0] = ["", *heading[1:]]

@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 
 from ...base import Message, Refusal
 from ...base.typed_number import is_number, read_number
-from ..block import is_word, without_empty_end
+from ..block import fitted, is_word, without_empty_end
 from ..listing import COMMENT, END, OBSERVATIONS, Listing, Usage
 from ..source import Worksheet
 from .long_table import is_long_heading
@@ -45,14 +45,12 @@ class Section:
     name: str = ""
     ticks: list[str] = field(default_factory=list)  # A sequence's rows, end to end.
     lines: list[int] = field(default_factory=list)
+    labels: set[str] = field(default_factory=set)  # The first cells of the rows that were added.
 
     def add(self, row: list[str], line: int) -> None:
         self.rows.append(row)
         self.labels.add(row[0])
         self.lines.append(line)
-
-    def __post_init__(self) -> None:
-        self.labels = {row[0] for row in self.rows}
 
 
 class Stack:
@@ -76,7 +74,7 @@ class Stack:
                 return
             if current.kind == SEQUENCE and current.heading and raw and raw[0].isdecimal():
                 width, ticks_from = len(current.heading), ticks_from or line
-                current.ticks += raw if len(raw) == width else _fitted(raw, width, line)
+                current.ticks += raw if len(raw) == width else fitted(raw, width, line)
                 continue
             listing.use(range(ticks_from or line, line), OBSERVATIONS)
             ticks_from = 0
@@ -229,13 +227,6 @@ def remarks_column(sheet: Worksheet) -> int | None:
             at = len(row) - 1
             return None if any(len(each) > at and _has_numbers(each[at : at + 1]) for each in rows) else at
     return None
-
-
-def _fitted(row: list[str], width: int, line: int) -> list[str]:
-    if any(map(str.strip, row[width:])):
-        template = "line {line} has {count} cells, and the lines above it have {width}"
-        raise Refusal(Message(template, line=line, count=len(row), width=width))
-    return (row + [""] * width)[:width]
 
 
 def _tidied(row: list[str], margin: int, remarks: int | None) -> list[str]:

@@ -101,15 +101,19 @@ def _check_fits_a_sheet(rows: list[Row], refusal: type[Refusal]) -> None:
 
 
 def _cell(page: Any, value: str | float | None) -> Any:
-    """Left to itself, openpyxl would take =1+1 for a formula and round a number to 16 digits."""
-    from openpyxl.cell import WriteOnlyCell
+    """Left to itself, openpyxl would take =1+1 for a formula and round a number to 16 digits.
 
+    Other values are handed over as they are, which is far quicker than making a cell of each.
+    """
     if value is None or value == "":
         return None
+    is_guarded = isinstance(value, str) and guarded(value) != value
+    if not is_guarded and (value[0] != "#" if isinstance(value, str) else float(f"{value:.16g}") == value):
+        return value
+    from openpyxl.cell import WriteOnlyCell
+
     cell = WriteOnlyCell(page, str(value))
-    cell.data_type = "s" if isinstance(value, str) else "n"
-    if isinstance(value, str) and guarded(value) != value:
-        cell.quotePrefix = True
+    cell.data_type, cell.quotePrefix = "s" if isinstance(value, str) else "n", is_guarded
     return cell
 
 

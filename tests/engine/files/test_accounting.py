@@ -252,7 +252,7 @@ def test_an_encoding_that_is_not_unicode_is_named_and_can_be_chosen(file, encodi
     assert "is not Unicode, and was read as" in str(examine(path).notes)
     reading = examine(path, Corrections(encoding=encoding))
     assert (reading.document.model.states, reading.notes) == (names, [])
-    assert "not an encoding" in str(examine(path, Corrections(encoding="rot13")).problem)
+    assert 'not text in the encoding "rot13"' in str(examine(path, Corrections(encoding="rot13")).problem)
 
 
 def test_umdhmm_with_commas(file):

@@ -196,3 +196,32 @@ def test_ticks_in_brackets_are_no_losses(file):
 
 def test_numbered_choices_are_no_losses(file):
     assert read(file("d.csv", "obs\n(1)\n(2)\n(1)")) == ("(1)", "(2)", "(1)")
+
+
+def test_a_file_in_gbk_may_begin_with_a_sign(file):
+    path = file("d.csv", "# 每日产量\n日期,产量\n2024-01-01,1.5\n2024-01-02,2.5\n", "gbk")
+    assert examine(path).document.sequences[0].observations == (1.5, 2.5)
+
+
+@pytest.mark.parametrize("top", ["", '"A title\non two lines"\n'])
+@pytest.mark.parametrize(
+    ("odd", "values"),
+    [
+        ("", []),
+        ("# a comment", []),
+        ("t,level", []),
+        ('30000,"7.5"', [7.5]),
+        ("30000, 7.5", [7.5]),
+        ("30000", [None]),
+    ],
+)
+def test_an_odd_line_far_down_a_long_file_is_read_as_it_is_near_the_top(file, top, odd, values):
+    before, after = [f"{t},{t}.25" for t in range(15_000)], [f"{t},{t}.25" for t in range(30_001, 40_000)]
+    lines = ["t,level", *before, odd, *after]
+    corrections = Corrections(split="none", read_as="numbers")
+    [sequence] = examine(file("d.csv", top + "\n".join(lines) + "\n"), corrections).document.sequences
+    assert list(sequence) == [t + 0.25 for t in range(15_000)] + values + [
+        t + 0.25 for t in range(30_001, 40_000)
+    ]
+    problem = examine(file("d.csv", "\n".join([*lines, "40000,1,2\n"])), corrections).problem
+    assert f"line {len(lines) + 1} has 3 cells" in str(problem)

@@ -72,6 +72,7 @@ REFUSED = {
     "has the error #DIV/0!": lambda: ods(cell('office:value-type="float" office:value="0"', "#DIV/0!")),
     "cell C5 has a formula with no saved result": lambda: xlsx("=1+1"),
     "cell R4C2 has a formula with no saved result": lambda: ods(cell('table:formula="of:=1+1"')),
+    "cell R4C1 has a formula with no saved result": XLS.with_name("formula.xls").read_bytes,  # From xlwt.
     "81,920,000 values": lambda: xlsx(XFD5000=1),
     "50,050,000 values": lambda: ods(
         number(0), row(number(1, 'table:number-columns-repeated="10000"'), times=5000)
