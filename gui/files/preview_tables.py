@@ -9,12 +9,14 @@ from ...engine.model import ModelParts, Table
 from ...engine.model import Sequence as Observations
 from ...engine.model.sequence import write_observations
 from ..language import tr
+from ..views.painter import text_width
 from ..widgets.controls import STRETCH, column, holding, label
 from ..widgets.tables import TextTable
 
 _MOST_ROWS = 8
 _MOST_COLUMNS = 40
 _ROW_HEIGHT = 22
+_WIDEST = 220
 
 
 class PreviewTables(QScrollArea):
@@ -79,9 +81,11 @@ class PreviewTables(QScrollArea):
             if len(sequences) == 1
             else tr("{count:,} ticks in {sequences:,} sequences", count=ticks, sequences=len(sequences))
         )
-        self._add(
-            "sequences", title, list(filled), len(values), lambda i, j: cells[j][i] or "?", (60, 104, 84)
-        )
+        widths = [
+            min(_WIDEST, 16 + int(max(text_width(text or "") for text in (heading, *texts[:_MOST_ROWS]))))
+            for heading, texts in filled.items()
+        ]
+        self._add("sequences", title, list(filled), len(values), lambda i, j: cells[j][i] or "?", widths)
 
     def _add(
         self,

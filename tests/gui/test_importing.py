@@ -380,9 +380,12 @@ def test_data_goes_to_an_open_model_with_actions_and_sensors(lab, write):
     assert (sequence.actions, sequence.observations) == (("push", "wait"), (("gap", 2.2), ("wood", 2.7)))
 
 
-def test_the_listing_scrolls_to_the_column_that_is_chosen(lab, write):
-    rows = (",".join(f"{100 + row * (at + 1.1):.6f}" for at in range(8)) for row in range(30))
+def test_the_column_that_is_chosen_is_shown_whole(lab, write):
+    rows = (",".join(f"{100 + row * (at + 1.1) / 7:.9f}" for at in range(8)) for row in range(30))
     shown = preview(lab, write("p.csv", "\n".join(["a,b,c,d,e,f,close,h", *rows])))
     lab.click(next(each for each in shown.notice.buttons if each.text() == "close"))
     [heading] = shown.listing.findItems("close", Qt.MatchFlag.MatchExactly)
     assert shown.listing.viewport().rect().contains(shown.listing.visualItemRect(heading))
+    table = shown.tables.tables["sequences"]
+    last = table.cells.columnCount() - 1
+    assert table.columnWidth(last) >= table.sizeHintForColumn(last)
