@@ -1,7 +1,7 @@
 """Check how well a model forecasts its sequences: residuals, surprises, durations and spells."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from ..engine.base import Floats, Message
 from ..engine.frames.diagnosis import figure, frame_of, tick_name
 from ..engine.model import Document
-from ..engine.runtime.diagnostics import Diagnosis, Finding, SequenceDiagnosis, diagnose
+from ..engine.runtime.diagnostics import Diagnosis, SequenceDiagnosis, diagnose
 from .inputs import add_input_arguments, read_input
 from .json_output import add_json_argument, print_json
-from .terminal import print_table, print_title, printable, working_on
+from .terminal import print_table, print_title, print_verdict, working_on
 
 _MOST_SURPRISES = 5
 _MOST_SPELLS = 12
@@ -55,14 +55,6 @@ def run(options: Namespace) -> None:
         print_verdict(diagnosis.verdict)
     else:
         print(diagnosis.summary)
-
-
-def print_verdict(findings: Iterable[Finding]) -> None:
-    for finding in findings:
-        remedy = (
-            f" Start again from the data, with --transform {finding.transform}." if finding.transform else ""
-        )
-        print(printable(f"Poor fit: {finding}{remedy}"))
 
 
 def _print_surprises(document: Document, diagnosis: Diagnosis) -> None:

@@ -16,11 +16,10 @@ from ..engine.runtime.learning.counting import fit_counts
 from ..engine.runtime.learning.fitting import baum_welch
 from ..engine.runtime.learning.records import PARTS, Fit
 from ..engine.runtime.learning.restarts import fit_restarts
-from .diagnose import print_verdict
 from .inputs import add_input_arguments, read_input
 from .json_output import add_json_argument, print_json
 from .outputs import is_in_place, model_output, with_all_that_file_holds
-from .terminal import print_parameters, print_table, print_title, printable, working_on
+from .terminal import print_parameters, print_table, print_title, print_verdict, printable, working_on
 
 _MOST_SHOWN = 24
 _ITERATIONS_AT_EACH_END = 11

@@ -8,7 +8,6 @@ from ..engine.model import Document
 from ..engine.runtime.learning.records import Fit
 from ..engine.runtime.learning.restarts import RESTARTS
 from ..engine.runtime.learning.selection import USUAL_SIZES, ModelSelection, adopted, select
-from .diagnose import print_verdict
 from .fit import (
     add_learning_arguments,
     fit_json,
@@ -20,7 +19,7 @@ from .fit import (
 from .inputs import add_input_arguments, comma_list, read_input, read_range
 from .json_output import print_json
 from .outputs import is_in_place, model_output
-from .terminal import print_table, print_title, printable, working_on
+from .terminal import print_table, print_title, print_verdict, printable, working_on
 
 
 def add_arguments(parser: ArgumentParser) -> None:

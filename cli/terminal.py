@@ -11,6 +11,7 @@ from ..engine.base import Message, progress
 from ..engine.base.messages import in_language, system_language
 from ..engine.files import refusals_about
 from ..engine.model import Document, Model
+from ..engine.runtime.diagnostics import Finding
 from .streams import GuardedStream, encodable
 
 # A command prints tables for each of so many sequences at most.
@@ -64,6 +65,14 @@ def print_parameters(model: Model) -> None:
     if model.parameters:
         values = (f"{name} = {value}" for name, value in model.parameters.items())
         print("Parameters:", printable(", ".join(values)))
+
+
+def print_verdict(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        remedy = (
+            f" Start again from the data, with --transform {finding.transform}." if finding.transform else ""
+        )
+        print(printable(f"Poor fit: {finding}{remedy}"))
 
 
 @contextmanager

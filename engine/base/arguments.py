@@ -23,7 +23,7 @@ def check_level(level: float) -> None:
 
 
 def in_order(values: Any) -> list[Any]:
-    """Refuses a dict, which would give its keys, and a set, which would give any order."""
+    """The values as a list. A dict would give its keys and a set any order, so both are refused."""
     if isinstance(values, Mapping | Set) or not np.iterable(values):
         raise Refusal(Message("a list or an array is needed, not {kind}", kind=type(values).__name__))
     return list(values)

@@ -27,7 +27,7 @@ def log(values: Array) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Joined:
-    """Sequence k is `values[bounds[k] : bounds[k + 1]]`, and may be empty."""
+    """Several sequences, end to end. Sequence k is `values[bounds[k] : bounds[k + 1]]`, and may be empty."""
 
     values: Array
     bounds: Ints

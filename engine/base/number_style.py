@@ -69,7 +69,7 @@ def as_fraction(value: Fraction) -> str:
 
 
 def as_decimal(number: Number, digits: int) -> str:
-    """To `digits` significant digits, with halves rounded up. Only an exact value drops its last zeros."""
+    """Write a number to `digits` significant digits, halves up. Only an exact one drops its last zeros."""
     if not number:
         return "0"
     rounded = _rounded(number, digits)
@@ -123,11 +123,11 @@ class NumberStyle:
         return as_decimal(number, self.digits)
 
     def without_logs(self) -> "NumberStyle":
-        """For counts, means and random numbers, which nobody reads as logs."""
+        """The style for counts, means and random numbers, which nobody reads as logs."""
         return replace(self, form=Form.DECIMAL) if self.form is Form.LOG else self
 
     def labelled(self, number: Number) -> str:
-        """For a sentence, where a bare log would be mistaken for the number itself."""
+        """Write a number for a sentence, where a bare log would be mistaken for the number itself."""
         if self.form is not Form.LOG:
             return self.write(number)
         base = "e" if self.base == math.e else f"{self.base:g}"

@@ -34,7 +34,7 @@ class LabelledTable(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """A table is made only when it is wanted. A notebook shows the first `shown` of them."""
+    """A result's facts, tables and notes. A notebook shows the first `shown` tables, made on demand."""
 
     facts: Mapping[str, object]  # Those that are None are left out.
     tables: Mapping[str, Callable[[], LabelledTable]] = {}
@@ -48,7 +48,7 @@ def summarise(subject: object) -> Summary:
 
 
 class Summarised:
-    """A dataclass that inherits this needs `repr=False`."""
+    """An object that is shown by its `Summary`. A dataclass that inherits this needs `repr=False`."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {_facts(summarise(self))}>"

@@ -137,12 +137,8 @@ def mark(
         numbers = {row: _read(text, step, model, style or NumberStyle()) for row, text in texts.items()}
         values, marked = _mark_step(step, _Values(*own[:, [places[cell] for cell in step.needs]]), numbers)
         own[:, [places[cell] for cell in step.cells]] = values
-        for row in (row for row, number in numbers.items() if number is None):
-            advice = (
-                _naming(model) if step.gives_states else why_unreadable(texts[row], model.parameter_values)
-            )
-            marked[row] = CellMark(Verdict.UNREADABLE, advice=advice)
-        marks |= {step.cells[row]: each for row, each in marked.items()}
+        for row, text in texts.items():
+            marks[step.cells[row]] = marked.get(row) or _unreadable(text, step.gives_states, model)
     if exercise.path_cells:
         with_errors = {
             tick_of(cell) for cell, each in marks.items() if cell[1] >= 0 and not each.verdict.is_right
@@ -164,8 +160,11 @@ def _read(text: str, step: Step, model: Model, style: NumberStyle) -> Written | 
     return Written(index := model.states.index(name), index, index) if name in model.states else None
 
 
-def _naming(model: Model) -> Message:
-    return Message("Write the name of a state, such as {name}.", name=model.states[-1])
+def _unreadable(text: str, is_a_state: bool, model: Model) -> CellMark:
+    naming = Message("Write the name of a state, such as {name}.", name=model.states[-1])
+    return CellMark(
+        Verdict.UNREADABLE, advice=naming if is_a_state else why_unreadable(text, model.parameter_values)
+    )
 
 
 def _mark_step(
@@ -193,7 +192,6 @@ def _mark_step(
     marks = {}
     for row, number in numbers.items():
         if number is None:
-            marks[row] = CellMark(Verdict.UNREADABLE)
             continue
         fitting = (
             (verdict, values[row])
@@ -293,14 +291,13 @@ def mark_path(
         all(state in _largest(table[tick]) for tick, state in path.items())
         for table in (scores, {**scores, **with_errors})
     )
-    advice = _naming(run.model)
     marks: dict[AnswerCell, CellMark] = {}
     best: set[int] = set()
     for tick in ticks if words else ():
         following = {path[tick + 1]} if tick + 1 in path else best
         best = best_states(scores[tick], tick, best)
         if tick not in path:
-            marks |= {(tick, PATH): CellMark(Verdict.UNREADABLE, advice=advice)} if tick in words else {}
+            marks |= {(tick, PATH): _unreadable(words[tick], True, run.model)} if tick in words else {}
         elif path[tick] in best:
             marks[tick, PATH], best = CellMark(Verdict.RIGHT), {path[tick]}
         elif path[tick] in best_states(with_errors.get(tick, scores[tick]), tick, following):

@@ -95,10 +95,8 @@ class Gamma(Posterior):
         return Message("{list}, {item}", list="γ", item=place)
 
     def arithmetic(self, cell: AnswerCell, options: ViewOptions) -> Explanation:
-        node, options = (
-            Node(NodeKind.SMOOTHED, tick_of(cell), cell[1]),
-            replace(options, notation=self.alpha.notation),
-        )
+        node = Node(NodeKind.SMOOTHED, tick_of(cell), cell[1])
+        options = replace(options, notation=self.alpha.notation)
         return explain(self.run, options, self.run.length, explain_smoothed, node)
 
     def steps(self) -> Iterator[Step]:

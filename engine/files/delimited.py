@@ -33,7 +33,7 @@ def with_plain_newlines(text: str) -> str:
 
 
 def without_fences(text: str) -> str:
-    """Markdown's ``` lines become blank ones."""
+    """The text with Markdown's ``` lines made blank."""
     return re.sub(r"(?m)^```\w*[ \t]*$", "", text) if "```" in text else text
 
 
@@ -69,7 +69,7 @@ def find_separator(text: str) -> str | None:
 
 
 def split_rows(text: str, separator: str | None) -> Iterator[list[str]]:
-    """A row for each line, blank ones too, so that a row's index tells its line. None splits at spaces."""
+    """Split text at a separator, or at spaces if it is None. A blank line gives a row too, to keep count."""
     if declared := _DECLARED.match(text):
         text = text[declared.end() - 1 :]
     lines = chain.from_iterable(map(io.StringIO, _pages(text)))
@@ -106,12 +106,12 @@ def split_lines(text: str) -> Iterator[list[str]]:
 
 
 def guarded(text: str) -> str:
-    """A spreadsheet would run =1+1 and make a date of 1/3; after an apostrophe they stay text."""
+    """Put an apostrophe before text such as =1+1 or 1/3, which a spreadsheet would run or make a date of."""
     return f"'{text}" if _NOT_KEPT_AS_TEXT.match(text) else text
 
 
 def are_plain(texts: Iterable[str]) -> bool:
-    """Whether surely none needs an apostrophe or holds a double quote. It is quick for many."""
+    """A quick test that none of many texts needs an apostrophe or holds a double quote."""
     joined = "\n" + "\n".join(texts) + "\n"
     return '"' not in joined and not _MAY_NEED_A_GUARD.search(joined)
 
@@ -136,7 +136,7 @@ def _pages(text: str) -> Iterator[str]:
 
 
 def _has_decimal_commas(text: str) -> bool:
-    """0,25 is one number among probabilities or among numbers parted by spaces."""
+    """Whether 0,25 is one number here, as it is among probabilities or numbers separated by spaces."""
     is_plausible = re.search(r"\d[ \t]+-?\d", text) or not re.search(r"[2-9],|\d\d,", text)
     return bool(is_plausible and _DECIMAL_COMMA.search(text)) and not _SEPARATING_COMMA.search(text)
 
@@ -150,7 +150,7 @@ def _spaced_cells(line: str) -> list[str]:
 
 
 def _barred_cells(line: str) -> list[str]:
-    """A Markdown row. The bar in P(x|y) parts nothing."""
+    """Split a row of a Markdown table. The bar in P(x|y) is not a separator."""
     if "--" in line and _RULE.fullmatch(line):
         return []
     cells = _BAR.split(line.strip())

@@ -46,7 +46,7 @@ _UNICODE = ("ascii", "utf")
 
 
 def read_file(reading: Reading, *, needs_model: bool = False) -> Document:
-    """Fill `reading` in on the way, so that it tells what was understood even if this raises."""
+    """Read the files of `reading`, filling it in on the way so that it is of use even after a refusal."""
     sources = [_source(disk.read_bytes(reading.path), reading.path, reading)]
     reading.stamp = disk.stamp_of(sources[0].data)
     for path in map(Path, reading.corrections.with_files or ()):
@@ -99,7 +99,7 @@ def read_sources(sources: list[Source], reading: Reading, *, needs_model: bool =
 
 
 def _source(data: bytes, path: Path, reading: Reading) -> Source:
-    """One encoding is named for all of a command's files, so among several, those in UTF-8 keep it."""
+    """A file with its possible encodings. --encoding covers several files, of which some may be UTF-8."""
     named, are_several = reading.corrections.encoding, bool(reading.corrections.with_files)
     encodings = (
         ["utf-8"] * (are_several or reading.model_only) + [named.lower().removesuffix("-sig")]
@@ -194,7 +194,7 @@ def _read_observations(found: Found, reading: Reading, source: Emission | None =
 
 
 def _with_own_model(document: Document, found: Found, reading: Reading) -> Document:
-    """Our own file leaves no doubt, but its timing may be overruled, and other files may add observations."""
+    """Apply the corrections that a model file allows: another initial time, and more observations."""
     wanted, model = reading.corrections, document.model
     if wanted.content == "observations" and not found.has_observations:
         return document

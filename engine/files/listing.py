@@ -147,7 +147,7 @@ def _runs(lines: Iterable[int]) -> Iterator[range]:
 
 
 def _combined(earlier: Usage | None, later: Usage) -> Usage:
-    """Tables may share a line. A skip stands out from the run of used lines around it."""
+    """The use to show for a line that has two: both if tables share the line, or else the skip."""
     if earlier is None or later.is_skipped or str(earlier.role) == str(later.role):
         return later
     return earlier if earlier.is_skipped else Usage(listed([earlier.role, later.role]))

@@ -55,7 +55,7 @@ def upright(block: Block, row_names: Names, column_names: Names) -> Block:
 
 
 def _read_literal(text: str) -> Block | None:
-    """The rows may have been copied without their outer brackets, as a list on each line."""
+    """Read a list or a dictionary. Its outer brackets may be missing, which leaves a list on each line."""
     if not (literal := parse_literal(text)):
         return None
     value, rest = literal

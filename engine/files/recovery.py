@@ -40,7 +40,7 @@ class RecoveryFile:
     """One window's file in `folder`. Its name tells which process owns it."""
 
     def __init__(self, folder: Path, *, is_owned: bool = True) -> None:
-        """Work that no process owns can be recovered at once."""
+        """Unless `is_owned`, the work belongs to no process, and so can be recovered at once."""
         self._file = folder / f"{_owner() if is_owned else 0}-{uuid.uuid4().hex}{_SUFFIX}"
         self._latest: dict[str, tuple[object, bytes]] = {}
 
@@ -100,7 +100,7 @@ def abandoned_files(folder: Path) -> list[Path]:
 
 
 def _owner(process_id: int | None = None) -> str:
-    """Process numbers are used again, so the time of birth goes with the number."""
+    """Identify a running process by its number and start time, since numbers are used again."""
     import psutil
 
     try:
@@ -149,7 +149,7 @@ def _model_json(model: ModelParts) -> dict[str, Any]:
 
 
 def _written(draft: DocumentParts[ModelParts]) -> dict[str, Any]:
-    """All but the model and the sequences."""
+    """The parts of a draft other than its model and sequences, ready for JSON."""
     return {
         "family": type(draft.model.emission).__name__,
         "particles": asdict(draft.particles),

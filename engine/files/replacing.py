@@ -46,7 +46,7 @@ def check_model(path: Path, suffix: str, write: Writer) -> None:
 
 
 def check_form(path: Path, form: EarlierOutput) -> None:
-    """For what we write and never read: refuse unless `path` is missing, empty, or has that `form`."""
+    """Refuse unless `path` is missing, empty, or has that `form`. This is for outputs that we cannot read."""
     held = disk.read_start(path, _START if isinstance(form, re.Pattern) else -1)
     if held.strip() and not (form.match if isinstance(form, re.Pattern) else form)(held):
         raise _holds_other_things()
@@ -72,7 +72,7 @@ def _first_lost(held: bytes, write: Writer, document: Document, suffix: str) -> 
 
 
 def _plain(word: str) -> str:
-    """0.50 is 0.5 and −0 is 0, and letter case does not count."""
+    """A word as it is compared: 0.50 is 0.5, −0 is 0, and letter case does not count."""
     try:
         return repr(float(word) + 0.0)
     except ValueError:

@@ -74,7 +74,7 @@ def _read_numpy(source: Source, found: Found, reading: Reading) -> None:
 
 
 def _array(data: bytes) -> Array:
-    """The header is checked first, as NumPy would allocate whatever shape it claims."""
+    """Load one .npy. Its header is checked first, as NumPy would allocate whatever shape it claims."""
     file = io.BytesIO(data)
     is_first_version = np.lib.format.read_magic(file) == (1, 0)
     read_header = (

@@ -41,7 +41,7 @@ class _Piece(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        """Commas part the values, unless they are decimal marks, as in "0,5 0,5"."""
+        """The values, which commas separate unless they are decimal marks, as in "0,5 0,5"."""
         has_decimal_commas = "." not in self.text and re.search(r"\b0,\d+\s+\d+,\d", self.text)
         return (self.text if has_decimal_commas else self.text.replace(",", " ")).split()
 
@@ -85,7 +85,7 @@ def _plain(text: str) -> str:
 
 
 def _is_umdhmm(source: Source) -> bool:
-    """A title may stand above a model."""
+    """Whether the text opens as UMDHMM's files do. A title may stand above a model."""
     opening = (
         _UMDHMM_OPENING.search(_plain(source.text[:1000])) if source.suffix not in (".py", ".m") else None
     )
@@ -122,7 +122,7 @@ def _read_umdhmm(source: Source, found: Found, reading: Reading) -> None:
 
 
 def _is_kth(source: Source) -> bool:
-    """Three lines of observations may begin like it by chance, but their first does not hold N² numbers."""
+    """Whether the text opens with A, B and π. Data may look alike, but its first line lacks N² numbers."""
     match = _KTH_OPENING.match(source.text)
     if not match or match[1] != match[2]:
         return False

@@ -56,11 +56,11 @@ class _Scope:
         return _Scope(self.listing, self.variables, {}, outer, parameters, self.changed_early)
 
     def constants(self) -> Constants:
-        """In a textbook, the unquoted words of O = (red, white) are names. In a function they are not."""
+        """A reader for this scope. Outside functions, the words of O = (red, white) are names."""
         return Constants((self.outer or {}) | self.own, has_bare_words=self.outer is None)
 
     def assign(self, name: str, value: Any, lines: range, sources: list[Variable]) -> None:
-        """A `value` of None is computed."""
+        """Record an assignment. A `value` of None means that only running the script would tell it."""
         earlier = self.own.get(name)
         if value is None and earlier:
             self.change(name, lines.start)
@@ -129,7 +129,7 @@ def _parsed(text: str) -> ast.Module | None:
 
 
 def _read_python(statements: list[ast.stmt], scope: _Scope, offset: int) -> None:
-    """`offset` is the number of lines above the text that the statements were parsed from."""
+    """Record what the statements assign or change. `offset` is the number of lines above their text."""
     for statement in statements:
         lines = range(offset + statement.lineno, offset + (statement.end_lineno or 0) + 1)
         match statement:
@@ -199,7 +199,7 @@ def _name_of(node: ast.expr) -> str:
 
 
 def _read_statements(text: str, module: _Scope, is_matlab: bool) -> None:
-    """MATLAB, Python 2 or a textbook, where each statement is read in whichever way it can be."""
+    """Read MATLAB, Python 2 or a textbook's notation, taking each statement in whichever way it parses."""
     scope = module
     for statement, lines, is_indented in _statements(without_comments(text)):
         if re.match(r"(?:def|function) ", statement):

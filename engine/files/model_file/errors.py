@@ -35,7 +35,7 @@ def syntax_refusal(error: json.JSONDecodeError) -> Refusal:
 
 
 def schema_refusal(error: msgspec.ValidationError) -> Refusal:
-    """The place is the path of keys, such as sequences[0].name."""
+    """Reword msgspec's error, with the path of keys, such as sequences[0].name, as its place."""
     cause, _, place = str(error).partition(" - at `$.")
     refusal = Refusal(_schema_cause(cause))
     return refusal.at(place.removesuffix("`")) if place else refusal
@@ -54,7 +54,7 @@ def _schema_cause(text: str) -> Message:
 
 
 def _type(union: str) -> object:
-    """`null` is named only where it stands alone: as a choice, it is the same as leaving the key out."""
+    """Name a union of types in words. `null` is named only alone, as it means leaving the key out."""
     first, *others = [_TYPES.get(name, name) for name in union.split(" | ") if name != "null"] or ["null"]
     for other in others:
         first = Message("{one} or {other}", one=first, other=other)

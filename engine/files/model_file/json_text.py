@@ -46,7 +46,7 @@ def parse(data: bytes | str) -> Any:
 
 
 def lay_out(value: Any, indent: str = "") -> str:
-    """A line for each key and for each row of a table; anything flatter stays on one line."""
+    """Write JSON with a line for each key and each row of a table. A flat list stays on one line."""
     inner = indent + "  "
     if isinstance(value, dict) and any(isinstance(part, list | dict) for part in value.values()):
         lines = [f"{inner}{_one_line(key)}: {lay_out(part, inner)}" for key, part in value.items()]
@@ -74,7 +74,7 @@ def _one_line(value: Any) -> str:
 
 
 def _quickly(data: bytes) -> Any:
-    """None unless it is plain JSON in which no key is repeated. msgspec would keep the last of them."""
+    """Parse with msgspec. Give None if that fails, or if a key is repeated, which msgspec would let pass."""
     with suppress(msgspec.DecodeError, RecursionError, ValueError):
         content = msgspec.json.decode(data)
         if b"\\u003" not in data and msgspec.json.encode(content).count(b":") == data.count(b":"):
@@ -91,6 +91,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _without_underflow(text: str) -> float | str:
-    """1e-400 stays text, to be refused where it stands instead of becoming an impossible 0."""
+    """Read a float, but keep 1e-400 as text, so that it is refused and does not become 0."""
     value = float(text)
     return value if value or not Decimal(text.lower().partition("e")[0]) else text

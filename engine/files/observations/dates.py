@@ -53,7 +53,7 @@ def is_date(label: str) -> bool:
 def in_time_order(
     groups: list[Group], labels: Sequence[str], are_times: bool, reading: Reading
 ) -> list[Group]:
-    """`are_times` says that the labels' heading names a time, so that plain numbers count as dates.
+    """Put each group's ticks oldest first. With `are_times`, labels that are plain numbers count as dates.
 
     01/02/2024 may be read in two ways, and a way that is in order wins.
     """
@@ -138,7 +138,7 @@ def _times(labels: Sequence[str], layouts: Sequence[str]) -> Iterator[Floats]:
 
 
 def _with_centuries(years: Floats) -> Floats:
-    """Years of two digits begin after the longest stretch that has none, as in 20 to 59 or 98 to 01."""
+    """Order years of two digits, such as 98 to 01, by starting after the longest gap between them."""
     present = np.unique(years[known := ~np.isnan(years)])
     if not len(present):
         return years
@@ -176,7 +176,7 @@ def _day_and_time(label: str) -> tuple[str, float]:
 
 
 def _seconds(given_half: str, hour: str, minute: str, second: str, half: str, sign: str, zone: str) -> float:
-    """The zone counts, so that the hour which comes twice in autumn is in order."""
+    """A clock time in seconds. Its zone counts, so that the hour that repeats in autumn is in order."""
     half = half or given_half
     hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
     ahead = int(sign + zone) if zone and second else 0
@@ -204,6 +204,6 @@ def _date(text: str, layout: str) -> Date | None:
 
 
 def _could_be_a_period(text: str) -> bool:
-    """The 9 is no month in "9 juin 2024" or "run 9 2024"."""
+    """Whether two numbers could be a month and a year, which they are not in "9 juin 2024"."""
     words = {word[:3] for word in _WORD.findall(text)}
     return not words or not words.isdisjoint(_PERIODS)

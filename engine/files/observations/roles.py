@@ -36,7 +36,7 @@ def find_roles(
     acting: Collection[int] = (),
     seeing: Collection[int] = (),
 ) -> Roles | None:
-    """None if the cells are no table, but observations that happen to line up.
+    """Decide what each column holds. Give None if the cells are running text that happens to line up.
 
     The columns of the action, `acting`, and of several sensors, `seeing`, are known by their headings.
     """
@@ -283,7 +283,7 @@ def _tells_apart(names: list[str], dates: list[str]) -> bool:
 def _label_column(
     free: list[int], samples: list[list[str]], said: list[str | None], names: list[str]
 ) -> int | None:
-    """A column that is called the time comes before other dates, such as birthdays: it orders the rows."""
+    """The column that labels and orders the rows. One headed as a time beats other dates, like birthdays."""
 
     def fitness(at: int) -> tuple[bool, ...]:
         first = "".join(samples[at][:1])

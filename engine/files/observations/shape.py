@@ -75,7 +75,7 @@ def _is_mostly_symbols(text: str, target: Target) -> bool:
 
 
 def _are_bracketed(rows: list[list[str]]) -> bool:
-    """Whether each tick is in brackets, perhaps under a heading. Then they are no accountant's losses."""
+    """Whether every tick is in brackets, which then group its features and do not mark a loss."""
     ticks = rows if len(rows) == 1 or is_amount(rows[0][0]) else rows[1:]
     return all(row[0].startswith("(") and len(row) == 1 for row in ticks)
 
@@ -141,7 +141,7 @@ def _has_one_value_a_row(column: Worksheet, target: Target) -> bool:
 
 
 def _has_one_number_a_line(sheet: Worksheet, target: Target, reading: Reading) -> bool:
-    """Lines such as 1,5 are one number with a decimal comma, or two columns."""
+    """Whether lines such as 1,5 are one number with a decimal comma, and not two columns."""
     emission = target.emission
     if sheet.separator != "," or target.width > 1 or len(sheet.head) < 2:
         return False

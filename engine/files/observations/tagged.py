@@ -135,7 +135,7 @@ def _split_tokens(split: Callable[[str], Pair | None], tokens: list[str]) -> lis
 
 
 def _split_token(token: str, mark: str) -> Pair | None:
-    """The People's Daily corpus brackets a phrase as [中央/n 电台/n]nt."""
+    """Split word/TAG, dropping the People's Daily corpus's phrase brackets, as in [中央/n 电台/n]nt."""
     word, _, tag = token.rpartition(mark)
     word, tag = word[:-1].lstrip("[") + word[-1:], tag[:1] + tag[1:].partition("]")[0]
     return (word, tag) if word and _TAG.fullmatch(tag) else None
@@ -200,7 +200,7 @@ def _word_a_line(top: str, sheet: Worksheet, target: Target, reading: Reading) -
 
 
 def _could_be_words(words: list[str], target: Target, reading: Reading) -> bool:
-    """Numbers and dates label rows or are measured, though a few whole numbers may be symbols."""
+    """Whether a column could hold words. Dates and numbers cannot, unless they are a few codes."""
     if share_of(words, _HAS_A_SEPARATOR.search) > 0.2 or counts_rows(words) or not all(words):
         return False
     if target.symbols:
@@ -214,7 +214,7 @@ def _could_be_words(words: list[str], target: Target, reading: Reading) -> bool:
 def _could_be_tags(
     tags: list[str], words: list[str], has_blocks: bool, target: Target, reading: Reading
 ) -> bool:
-    """A first cell that is unlike the rest is a heading, and such a table is left to be read as columns."""
+    """Whether a column could hold tags. If its first cell is unlike the rest, it is an ordinary table."""
     if target.symbols:
         return (
             _are_states(tags, target)
@@ -234,7 +234,7 @@ def _could_be_tags(
 
 
 def _look_like_tags(pairs: list[Pair]) -> bool:
-    """Tags are in capitals beside words that are not, or in another script."""
+    """Whether most tags are in capitals beside words that are not, or are in another script."""
     unlike = [
         (tag.isupper() and not word.isupper()) or (tag.isascii() and not word.isascii())
         for word, tag in pairs

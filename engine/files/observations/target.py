@@ -82,7 +82,7 @@ class Target:
             raise (Refusal(slip.cause).at(place) if place else slip) from None
 
     def true_states(self, cells: list[str], line_of: LineOf) -> tuple[str | None, ...]:
-        """With no model, every name but a mark for a missing value is a state."""
+        """Read a column of true states. With no model, every name but a missing value's is a state."""
         known = self.states or tuple({cell.strip() for cell in set(cells) if not is_missing(cell)})
         path = Vocabulary(known).meanings(cells)
         if unknown := set(path) - {None, *known}:
@@ -171,12 +171,12 @@ def _kind(distinct: list[str], counts: Counter[str], width: int) -> str:
 
 
 def _is_a_count(word: str) -> bool:
-    """A price is no count, even a round one. Nor is 1,234, which may have decimals."""
+    """Whether a word is a plain whole number. A price is not, and nor is 1,234, which may have decimals."""
     return as_name(read_cell(word, None if "," in word else ".")).isdecimal()
 
 
 def _symbols(rarest_first: list[str], are_tagged: bool, reading: Reading) -> tuple[str, ...]:
-    """Words that are merged take their commonest spelling. Single letters always keep their case."""
+    """The alphabet of some words. Words that differ in case may be merged, under the commonest spelling."""
     spelt = (
         as_name(read_cell(word)) if "." in word and not are_tagged else normalize("NFC", word.strip())
         for word in rarest_first

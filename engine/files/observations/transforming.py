@@ -53,7 +53,7 @@ def read_for_model(document: Document, reading: Reading, source: Emission | None
 
 
 def transformed_as_asked(document: Document, reading: Reading, done: Listed[str]) -> Document:
-    """With the transforms that were asked for, or else the model's. The data has had those in `done`."""
+    """Apply the transforms that were asked for, or else the model's, except for those already `done`."""
     emission, asked = document.model.emission, reading.corrections.transform
     features = features_of(emission)
     own = transforms_of(emission)

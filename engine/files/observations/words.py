@@ -36,7 +36,7 @@ _CHUNK = 2**22
 
 
 def read_running_text(sheet: Worksheet, target: Target, reading: Reading) -> tuple[list[Sequence], Emission]:
-    """Lines that may each be a sequence are never joined unasked."""
+    """Read a sheet as running text, and ask before joining lines that may each be a sequence."""
     text = sheet.text or "\n".join(write_observations(filter(None, row)) for row in sheet.rows())
     if sheet.text:
         sheet.listing.rows = partial(split_lines, text)
@@ -203,7 +203,7 @@ def _without_ambiguity_codes(texts: list[Words], target: Target, reading: Readin
 
 
 def _guess_words(texts: list[Words]) -> Iterable[str]:
-    """With no model, one word for each sequence or long lines of letters are one-letter symbols."""
+    """Split text for which there is no model: into words or, if it is long runs of letters, into letters."""
     words = [word.strip("\"'") for each in texts for word in split_words(each.text)]
     is_unspaced = len(words) <= len(texts) or sum(map(len, words)) > _LONGEST_WORD * len(words)
     has_decimals = any(re.search(r"\d\.\d", word) for word in words[:100])

@@ -169,7 +169,7 @@ def _dictionary(keys: list[Any], values: list[Any]) -> dict[str, Any]:
 
 
 def _arithmetic(combine: Any, left: Any, right: Any) -> int | float | str:
-    """Exact, so that 1 - 0.7 is 0.3 and 1/3 stays a fraction."""
+    """Combine two numbers exactly, so that 1 - 0.7 is 0.3 and 1/3 stays a fraction."""
     result = combine(_exact(left), _exact(right))
     if result.denominator == 1 and abs(result) < 2**53:
         return int(result)

@@ -56,7 +56,7 @@ def _strip(sheet: Worksheet, start: int, stop: int) -> Iterator[list[str]]:
 
 
 def _has_names_last(rows: list[list[str]]) -> bool:
-    """Several rows are numbers and then a name, and none begins with a name and ends with a number."""
+    """Whether several rows are numbers and then a name, and none is a name and then numbers."""
     above_the_ticks = takewhile(lambda row: row[0] != SEQUENCE, rows[:_ROWS_LOOKED_AT])
     filled = (cells for row in above_the_ticks if len(cells := list(filter(None, row))) > 2)
     ends = [(is_word(cells[0]), is_word(cells[-1])) for cells in filled if not is_word(cells[1])]

@@ -116,7 +116,7 @@ def _parameters(row: list[str], mark: str | None) -> list[float | str]:
 
 
 def _with_blanks_as_zeros(row: list[float | str]) -> list[float | str]:
-    """People leave zeros out, or put a dash. It is a zero only if the rest of its row is complete."""
+    """Read blanks and dashes as zeros, but only if the rest of the row sums to 1."""
     if _BLANKS.isdisjoint(row):
         return row
     filled = [0.0 if cell in _BLANKS else cell for cell in row]

@@ -108,7 +108,7 @@ def without_comments(text: str) -> str:
 
 
 def _parse(text: str, read_word: Callable[[str], Any]) -> tuple[Any, str]:
-    """Brackets that a short copy left open are closed."""
+    """Parse the opening literal, and give the text after it. Brackets that were left open are closed."""
     stack: list[_Group] = []
     previous_end = 0
     for found in _TOKEN.finditer(text + "]" * _DEEPEST):

@@ -108,7 +108,7 @@ def _covariances(value: Any, means: Table, kind: Any) -> dict[str, Labelled]:
 
 
 def _restore_fractions(tables: dict[str, Labelled], fractions: Any) -> None:
-    """A fraction comes back only where the array still holds its value."""
+    """Put back the fractions that our .npz lists, where its arrays still hold their values."""
     with bounds.damage_refused():
         for part, cells in fractions.items():
             table = tables[part].table

@@ -35,16 +35,14 @@ def pick_sequences(parts: Parts, others: list[Variable], tables: Tables, reading
     sequences = [each for each in named if not any(each in other.sources for other in named)]
     if "emission" in tables.by_part and "lengths" not in parts:
         unknown = [each for each in others if _spells_symbols(each, tables)]
-        has_company, assigned = len(sequences + unknown) > 1, reading.corrections.assigned or {}
+        has_rival, assigned = len(sequences + unknown) > 1, reading.corrections.assigned or {}
         alphabets = [
-            each
-            for each in sequences
-            if each.name not in assigned and _is_alphabet(each, tables, has_company)
+            each for each in sequences if each.name not in assigned and _is_alphabet(each, tables, has_rival)
         ]
         for alphabet in alphabets[:1]:
             sequences.remove(alphabet)
             parts["symbols"], tables.symbols = [alphabet], names_in(alphabet.value)
-        if alphabets and not has_company:
+        if alphabets and not has_rival:
             template = '"{name}" lists each symbol once, so it was taken for the alphabet.'
             reading.notes.append(Message(template, name=alphabets[0].name))
         sequences = sequences or unknown
@@ -92,8 +90,8 @@ def _spells_symbols(variable: Variable, tables: Tables) -> bool:
     return len(names) > 1 and set(names) <= set(symbols) and sorted(names) != sorted(symbols)
 
 
-def _is_alphabet(variable: Variable, tables: Tables, has_company: bool) -> bool:
-    """`has_company` says that another variable could be the sequence."""
+def _is_alphabet(variable: Variable, tables: Tables, has_rival: bool) -> bool:
+    """Whether a variable lists the symbols. `has_rival` says that another could be the sequence."""
     table, _, columns = tables.by_part["emission"]
     name, names = plain(variable.name), names_in(variable.value)
     if (
@@ -103,8 +101,8 @@ def _is_alphabet(variable: Variable, tables: Tables, has_company: bool) -> bool:
     ):
         return False
     if columns:
-        return set(names) == set(columns) and (has_company or (names == columns and name.endswith("ons")))
-    return has_company or not any(map(str.isdecimal, names))
+        return set(names) == set(columns) and (has_rival or (names == columns and name.endswith("ons")))
+    return has_rival or not any(map(str.isdecimal, names))
 
 
 def _is_other_data(variable: Variable, tables: Tables, reading: Reading) -> bool:
@@ -172,7 +170,7 @@ def _holds_sequences(rows: list[Any], tables: Tables, reading: Reading) -> bool:
 
 
 def _check_symbols_are_named(seen: set[str], tables: Tables, reading: Reading) -> None:
-    """Observations such as GGCA say nothing of which column of an unlabelled table is which."""
+    """Ask for the symbols' order if the observations are words and the emission table has no labels."""
     emission, words = tables.by_part["emission"], sorted(seen - {"?"})
     are_named = emission.columns or tables.symbols or reading.corrections.symbol_names
     if words and not (are_named or any(map(is_number, words))):

@@ -163,7 +163,7 @@ def _block(section: Section, listing: Listing, reading: Reading) -> Block:
 
 
 def _is_all_values(heading: list[str], rows: list[list[str]]) -> bool:
-    """A slip in the first cell of a single row does not make that cell a label."""
+    """Whether a single row has no label, even if its first cell is mistyped and so looks like one."""
     is_one_row = list(map(len, rows)) == [len(heading)]
     return is_one_row and bool(heading[0]) and not part_in_title(heading[0]) and not sums_to_one(rows[0][1:])
 
@@ -199,7 +199,7 @@ def _setting(section: Section) -> str:
 
 
 def _sequence(section: Section) -> Sequence:
-    """As we write it: a heading, then a row for each tick with its number, state, label and values."""
+    """Read a sequence as we write it: a heading, then each tick's number, values, state and label."""
     heading = section.heading
     if heading is None or section.rows:
         template = 'line {line}: a sequence needs a first column "tick" of numbers'

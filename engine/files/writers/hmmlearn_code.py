@@ -112,7 +112,7 @@ def first_distribution(model: Model) -> Floats:
 
 
 def _check_sums(part: str, sums: Floats, rows: Iterable[str]) -> None:
-    """hmmlearn refuses a rounded row, and scaling it would change the answers."""
+    """Refuse a rounded row, because hmmlearn rejects it and scaling it would change the answers."""
     for name, total in zip(rows, sums.tolist(), strict=True):
         if not np.isclose(total, 1):
             what = Message("{place}, which sums to {sum:.12g}", place=checks.place(part, name), sum=total)

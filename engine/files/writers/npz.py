@@ -45,7 +45,7 @@ def _model_arrays(model: Model) -> dict[str, Any]:
 
 
 def _sequence_arrays(document: Document) -> dict[str, Any]:
-    """End to end, with their `lengths`. A missing symbol is "", and a missing number is NaN."""
+    """The sequences end to end, with their `lengths`. A missing symbol is "", and a missing number NaN."""
     sequences, emission = document.sequences, document.model.emission
     if not sequences:
         return {}

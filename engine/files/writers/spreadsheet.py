@@ -57,7 +57,7 @@ def _table_lines(columns: Sequence[Column], separator: str) -> Iterator[bytes]:
 
 
 def _cells(values: Row | Array) -> list[str]:
-    """Text is quoted, so that a semicolon in a name is not taken for the separator. NaN is an empty cell."""
+    """Write values as CSV cells. Text is always quoted, since it may hold a separator, and NaN is empty."""
     listed: Any = values.tolist() if isinstance(values, np.ndarray) else list(values)
     is_numeric = isinstance(values, range) or (isinstance(values, np.ndarray) and values.dtype != object)
     if listed and (is_numeric or set(map(type, listed)) <= {float, int, NoneType}):
