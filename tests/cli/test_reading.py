@@ -101,3 +101,10 @@ def test_what_whole_numbers_were_taken_for_is_said(run, values, kind):
     command, data = "select d.csv --states 1", "\n".join(map(str, ["price", *values]))
     assert f"read with --read-as {kind}" in run(command, d_csv=data)[2]
     assert "--read-as" not in run(f"{command} --read-as numbers")[2]
+
+
+def test_split_none_joins_the_records_of_a_file(run):
+    output = run(
+        "run w.hmm.json --observations d.json --split none --json", d_json='[["good", "bad"], ["bad"]]'
+    )[1]
+    assert [len(each["filtered"]) for each in json.loads(output)["sequences"]] == [3]
