@@ -11,7 +11,6 @@ from ..base import Bools, Floats, Ints
 from ..base.arrays import Joined
 from ..model import Model
 from ..model.inputs import Belief
-from .kernels import Likelihoods
 from .llvm.semirings import BlockSemiring, MaxPlus, Scaled
 from .passes import steps_at_once
 from .speculation import side_by_side
@@ -25,24 +24,13 @@ def sweep_beliefs(
     sweeper_of = cache(partial(Sweeper.of, model))
 
     def sweep(run: Joined, ticks: slice, numbers: Ints, ring: type[BlockSemiring]) -> bool:
-        forward = sweeper_of(ring)
-        likelihoods = forward.likelihoods(run.values)
-        filtered = table[ticks] if belief == "filtered" else NO_TABLE
-        rows, swept = forward.sweep_from(forward.opening(likelihoods), likelihoods, run.ends, filtered)
-        if len(swept.lifts) < len(run.values):
+        sweeper, filtered = sweeper_of(ring), table[ticks] if belief == "filtered" else NO_TABLE
+        swept = sweeper.sweep(None, sweeper.likelihoods(run.values), run.ends, filtered)
+        if not _are_possible(run, swept):
             return False
-        found = _log_scales(forward, run, likelihoods, swept)
-        if model.end is not None:
-            found += forward.stopping(rows.take(run.lasts, axis=0), run.values[run.lasts])
-        if found.min() == -np.inf:
-            return False
-        log_likelihoods[numbers] = found
-        if belief == "predicted":
-            forward.join(rows, forward.nothing_seen(len(run.values)), forward.ones.table, table[ticks])
-        elif belief == "smoothed":
-            backward, begins = sweeper_of(ring, backward=True), np.append(run.ends[-2::-1], True)
-            beta = backward.sweep_from(backward.first.table[:1], likelihoods.reversed(), begins)[0][:-1]
-            forward.join(rows, likelihoods, beta, table[ticks])
+        log_likelihoods[numbers] = swept.log_likelihoods
+        if belief != "filtered":
+            (sweeper.predict if belief == "predicted" else sweeper.smooth)(swept.steps, table[ticks])
         return True
 
     return _in_runs(sweeper_of(Scaled), sequences, lambda *run: scaled_or_extended(partial(sweep, *run)))
@@ -53,29 +41,19 @@ def sweep_paths(model: Model, sequences: Joined, paths: Ints, scores: Floats, ti
     sweeper = Sweeper.of(model, MaxPlus)
 
     def sweep(run: Joined, ticks: slice, numbers: Ints) -> bool:
-        likelihoods, steps = sweeper.likelihoods(run.values), len(run.values)
-        rows, swept = sweeper.sweep_from(sweeper.opening(likelihoods), likelihoods, run.ends)
-        if len(swept.lifts) < steps:
+        swept = sweeper.sweep(None, sweeper.likelihoods(run.values), run.ends)
+        if not _are_possible(run, swept):
             return False
-        stopping, is_last = sweeper.last_states(rows.take(run.lasts, axis=0), run.values[run.lasts])
-        if stopping.min() == -np.inf:
-            return False
-        path, ties = paths[ticks], np.zeros(steps + 1, bool)
-        path[run.lasts] = is_last.argmax(axis=1)
-        sweeper.trace_back(rows, likelihoods, 0, run.ends, path, ties)
-        scores[numbers] = _log_scales(sweeper, run, likelihoods, swept) + stopping
-        tied[numbers] = (is_last.sum(axis=1) > 1) | np.logical_or.reduceat(ties, run.firsts)
+        sweeper.trace_back(swept.steps, 0, paths[ticks], ties := np.empty(len(run.values), bool))
+        scores[numbers] = swept.log_likelihoods
+        tied[numbers] = ties.any() and np.logical_or.reduceat(ties, run.firsts)
         return True
 
     return _in_runs(sweeper, sequences, sweep)
 
 
-def _log_scales(sweeper: Sweeper, run: Joined, likelihoods: Likelihoods, swept: Swept) -> Floats:
-    """The log of the sum, or for Viterbi the largest, of each sequence's last column."""
-    ring, shifts = sweeper.variant.ring, likelihoods.shifts.take(likelihoods.codes + 1)
-    shifted, lifted = (np.add.reduceat(each, run.firsts) for each in (shifts, swept.lifts))
-    totals = ring.logs_of(swept.totals[run.lasts])[:, 0]
-    return np.asarray(sweeper.first.shift + shifted - ring.log_unit * lifted + totals)
+def _are_possible(run: Joined, swept: Swept) -> bool:
+    return len(swept.totals) == len(run.values) and swept.log_likelihoods.min() > -np.inf
 
 
 def _in_runs(sweeper: Sweeper, sequences: Joined, sweep: Callable[[Joined, slice, Ints], bool]) -> Bools:

@@ -61,7 +61,9 @@ class LikelihoodPacker:
 
     def nothing_seen(self, ticks: int) -> Likelihoods:
         table = self._converted(np.zeros((1, self._emission.table.shape[0])))
-        return Likelihoods(*table, np.full(ticks, MISSING), _NO_ACTIONS)
+        return Likelihoods(
+            *table, np.full(ticks, MISSING), np.zeros((ticks + 1) * self._variant.acts, np.intp)
+        )
 
     def _other_logs(self, encoded: Array) -> tuple[Floats, Ints]:
         """The log-likelihoods of any sensors that are not normal, as a table and each tick's code in it."""

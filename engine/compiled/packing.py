@@ -49,6 +49,7 @@ def unpacked(variant: Variant, slots: Slots, all_uses: Floats, transition: Table
     starts = slots.starts[action * count : (action + 1) * count + 1]
     blocks = np.repeat(np.arange(count), starts[1:] - starts[:-1])
     uses, sources = all_uses[starts[0] : starts[-1]], slots.sources[starts[0] : starts[-1]]
+    uses = _crossed(uses) if variant.small else uses
     if transition.is_sparse:
         used, lanes = np.nonzero(uses)
         return transition.with_only(sources[used], blocks[used] * variant.lanes + lanes, uses[used, lanes])
@@ -58,6 +59,12 @@ def unpacked(variant: Variant, slots: Slots, all_uses: Floats, transition: Table
     return Table.of(whole.reshape(width, width)[:states, :states])
 
 
+def _crossed(square: Floats) -> Floats:
+    """A small model's slots from its table, or its table from its slots. See Slots."""
+    lanes = np.arange(len(square))
+    return np.asarray(square[lanes[:, None] ^ lanes, lanes])
+
+
 def _dense_slots(variant: Variant, transition: Table, backward: bool) -> tuple[Ints, Ints, Floats]:
     """The block, source and probabilities of each slot."""
     states = transition.shape[0]
@@ -65,7 +72,7 @@ def _dense_slots(variant: Variant, transition: Table, backward: bool) -> tuple[I
     whole = np.zeros((width, width))
     whole[:states, :states] = transition.dense().T if backward else transition.dense()
     if variant.small:
-        return np.zeros(width, np.intp), np.arange(width), whole
+        return np.zeros(width, np.intp), np.arange(width), _crossed(whole)
     probabilities = whole.reshape(width, -1, variant.lanes).swapaxes(0, 1)
     blocks, sources = np.nonzero((probabilities != 0).any(axis=2))
     return _in_pairs(variant, states, blocks, sources, probabilities[blocks, sources])

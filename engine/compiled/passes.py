@@ -3,15 +3,17 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base import Array, Bools, Floats, limits
-from .kernels import Likelihoods
-from .llvm.semirings import MaxPlus
+from ..algorithms.semiring import LOG
+from ..base import Array, Bools, Floats, limits, log
+from ..model import Model, Table
+from .kernels import RATIO_HEADROOM, Steps
+from .llvm.semirings import BlockSemiring, ExtendedRange
 from .speculation import Guess, run_in_order, side_by_side
-from .sweeper import NO_TABLE, Sweeper
+from .sweeper import NO_TABLE, Sweeper, scaled_or_extended
 
 _KEPT_CELLS = 2**24
 _CELLS_AT_ONCE = 2**18
@@ -19,34 +21,27 @@ _WEIGHTS_AT_ONCE = 2**27
 _LEAST_STEPS_AT_ONCE = 32
 _SHORT_CHUNKS_IN_A_FULL_ONE = 8
 _AGREEING = 2e-13
+_LONG_ENOUGH_TO_UNDERFLOW = 2000
 
 
 class Chunk(NamedTuple):
-    """The possible steps from `start` to `stop`. `rows` has the predicted column at each, and at the next."""
+    """The possible steps of a stretch of ticks."""
 
-    start: int
-    stop: int
-    likelihoods: Likelihoods
-    rows: Floats
+    ticks: slice
+    steps: Steps
 
 
 class Boundary(NamedTuple):
-    """The predicted column at the start of a chunk, as logs less their largest, which was `peak`."""
+    """The predicted row at the start of a chunk, and the log of the total that it was predicted from."""
 
-    logs: Floats
-    peak: float = 0.0
+    row: Floats | None
+    level: float = 0.0
 
-    @staticmethod
-    def after(sweeper: Sweeper, rows: Floats) -> "Boundary":
-        logs = sweeper.variant.logs(rows[-1:], sweeper.states)[0]
-        peak = float(logs.max())
-        return Boundary(logs - peak, peak) if peak > -np.inf else Boundary(logs.copy())
 
-    def agree(self, other: "Boundary") -> bool:
-        """Columns that agree in every entry's ratio go on agreeing, as no step can widen those ratios."""
-        with np.errstate(invalid="ignore"):  # A state that neither can be in.
-            gaps = np.abs(self.logs - other.logs)
-        return not (gaps > _AGREEING).any()
+def _agree(mine: Floats, theirs: Floats) -> bool:
+    """Columns that agree in every entry's log go on agreeing, as no step can widen the gaps."""
+    with np.errstate(invalid="ignore"):  # A state that neither can be in.
+        return not (np.abs(mine - theirs) > _AGREEING).any()
 
 
 def is_worth_keeping(cells: int) -> bool:
@@ -54,7 +49,9 @@ def is_worth_keeping(cells: int) -> bool:
 
 
 def steps_at_once(sweeper: Sweeper) -> int:
-    fitting = min(_CELLS_AT_ONCE // sweeper.width, _WEIGHTS_AT_ONCE // sweeper.weights_a_step)
+    fitting = min(
+        _CELLS_AT_ONCE * sweeper.variant.parts // sweeper.width, _WEIGHTS_AT_ONCE // sweeper.weights_a_step
+    )
     return max(_LEAST_STEPS_AT_ONCE, fitting)
 
 
@@ -93,8 +90,7 @@ class ForwardSweep:
         self.ends = ends
         self._bounds = _chunk_bounds(length, steps_at_once(sweeper))
         self.count = len(self._bounds) - 1
-        # Whether a pass over these chunks, in either direction, should start a second thread on a guess.
-        self.guesses = self.count > 1 and sweeper.is_worth_a_thread(length) and sweeper.mixes
+        self.is_shared = self.count > 1 and sweeper.is_worth_a_thread(length)  # Between two threads.
         self._kept: dict[int, Chunk] = {}
         self._checkpoints: dict[int, Boundary] = {}
 
@@ -106,21 +102,18 @@ class ForwardSweep:
         def run(number: int, predicted: Boundary) -> Boundary | None:
             rows = all_rows[self._bounds[number] + number :] if keeps else None
             chunk, log_scales[number], boundary = self._sweep(number, predicted, rows, filtered)
-            stops[number] = chunk.stop
+            stops[number] = chunk.ticks.stop
             if keeps:
                 self._kept[number] = chunk
             elif reversible:
                 self._checkpoints[number] = predicted
-            if number == self.count - 1:
-                self.last = chunk
             return boundary
 
         self._run_in_order(run)
         short = (stop for stop, bound in zip(stops, self._bounds[1:], strict=True) if stop < bound)
         self.possible = next(short, length)
-        restarts = (int(np.count_nonzero(ends)) - 1) * sweeper.first.shift
-        # ln P(O) of all the sequences. For Viterbi it is the largest ln δ at the last tick, before stopping.
-        self.log_likelihood = math.fsum(log_scales) + restarts if self.possible == length else -math.inf
+        # ln P(O) of all the sequences. For Viterbi it is that of the best path.
+        self.log_likelihood = math.fsum(log_scales) if self.possible == length else -math.inf
 
     def chunk(self, number: int) -> Chunk:
         """One chunk, kept or swept again. The sequence must be possible, and this sweep reversible."""
@@ -131,85 +124,84 @@ class ForwardSweep:
 
         def run(number: int, predicted: Boundary) -> Boundary | None:
             chunk, _, boundary = self._sweep(number, predicted)
-            if chunk.start < self.possible:
+            if chunk.ticks.start < self.possible:
                 visitor(chunk)
             return boundary
 
         if self._kept:
-            count, shared = (
-                bisect_left(self._bounds, self.possible),
-                self.sweeper.is_worth_a_thread(self.possible),
-            )
-            side_by_side(count, lambda number: visitor(self._kept[number]), shared=shared)
+            count = bisect_left(self._bounds, self.possible)
+            side_by_side(count, lambda number: visitor(self._kept[number]), shared=self.is_shared)
         else:
             self._run_in_order(run)
 
+    def halfway(self) -> Floats:
+        """The predicted belief where a second thread would start going back, which is a fair guess at γ."""
+        rows = self.chunk((self.count - 1) // 2).steps.rows
+        return np.exp(LOG.normalise(self.sweeper.variant.logs(rows[-1:], self.sweeper.states)[0])[0])
+
     def _run_in_order(self, run: Callable[[int, Boundary], Boundary | None]) -> None:
         sweeper = self.sweeper
-        guess = Guess(Boundary(np.zeros(sweeper.states)), Boundary.agree) if self.guesses else None
-        run_in_order(self.count, run, Boundary(NO_TABLE), guess)
+
+        def agree(*boundaries: Any) -> bool:
+            return _agree(*(sweeper.variant.ring.logs_of(row) - level for row, level in boundaries))
+
+        guess = Guess(Boundary(sweeper.ones.table), agree) if self.is_shared and sweeper.mixes else None
+        run_in_order(self.count, run, Boundary(None), guess)
 
     def _sweep(
-        self, number: int, predicted: Boundary, rows: Floats | None = None, filtered: Floats = NO_TABLE
+        self, number: int, before: Boundary, rows: Floats | None = None, filtered: Floats = NO_TABLE
     ) -> tuple[Chunk, float, Boundary | None]:
         """One chunk, its share of the log-likelihood, and the next chunk's boundary, if any."""
         sweeper, start, stop = self.sweeper, self._bounds[number], self._bounds[number + 1]
-        likelihoods = sweeper.likelihoods(self.encoded, start, stop)
-        rows = sweeper.table(stop - start + 1) if rows is None else rows[: stop - start + 1]
-        if number:
-            rows[:1], first_shift, _ = sweeper.column(predicted.logs)
-        else:
-            rows[:1], first_shift = sweeper.opening(likelihoods), sweeper.first.shift
-        totals, lifts, taken_out = sweeper.sweep(
-            likelihoods, rows, self.ends[start:stop], filtered[start:stop]
+        likelihoods, ends = sweeper.likelihoods(self.encoded, start, stop), self.ends[start:stop]
+        steps, totals, ended, taken_out = sweeper.sweep(
+            before.row, likelihoods, ends, filtered[start:stop], rows
         )
-        steps = len(lifts)
-        ends = self.ends[start : start + steps].nonzero()
-        closed = sweeper.variant.ring.logs_of(totals[ends])[:, 0]
-        if sweeper.model.end is not None and sweeper.variant.ring is not MaxPlus:
-            closed += sweeper.stopping(rows[ends], self.encoded[start:stop][ends])
-        chunk = Chunk(start, start + steps, likelihoods.until(steps), rows[: steps + 1])
-        boundary = Boundary.after(sweeper, rows) if chunk.stop == stop < len(self.encoded) else None
-        log_scale = first_shift + taken_out + closed.sum() + (boundary.peak if boundary else 0)
-        return chunk, float(log_scale), boundary
+        chunk = Chunk(slice(start, start + len(totals)), steps)
+        if chunk.ticks.stop < stop:
+            return chunk, -math.inf, None
+        level = 0.0 if ends[-1] else sweeper.levels(totals[-1:])[0]
+        return (
+            chunk,
+            ended.sum() + taken_out + (level - before.level),
+            Boundary(steps.rows[-1:].copy(), level),
+        )
 
 
-class BackwardChunk(NamedTuple):
-    """A chunk with its backward rows and their lifts, which run last step first."""
+def forward_sweep(
+    model: Model, encoded: Array, ends: Bools | None = None, *, reversible: bool, filtered: Floats = NO_TABLE
+) -> ForwardSweep:
+    """A ForwardSweep in scaled floats if they will do, and otherwise in extended range."""
 
-    chunk: Chunk
-    beta: Floats
-    lifts: Floats
+    def sweep(ring: type[BlockSemiring]) -> ForwardSweep:
+        return ForwardSweep(Sweeper.of(model, ring), encoded, ends, reversible=reversible, filtered=filtered)
+
+    # In a left-to-right model, a state that is left behind falls for ever, so floats are not worth trying.
+    is_long = len(encoded) > _LONG_ENOUGH_TO_UNDERFLOW * (1 if ends is None else np.count_nonzero(ends))
+    if is_long and model.size > 1 and all(map(_never_goes_back, model.transitions.values())):
+        return sweep(ExtendedRange)
+    return scaled_or_extended(sweep)
 
 
-class BackwardBoundary(NamedTuple):
-    """What a chunk leaves for the one before it: β there, and whatever its visitor gave."""
-
-    predicted: Floats
-    note: Floats | None = None
+def _never_goes_back(table: Table) -> bool:
+    return not (table.values[-1, 0] or np.greater(*table.values.nonzero()).any())
 
 
-def backward_sweep(
-    forward: ForwardSweep,
-    backward: Sweeper,
-    smoothed: Floats,
-    visitor: Callable[[BackwardChunk, Floats | None], Floats] | None = None,
-    *,
-    may_guess: bool = True,
-) -> None:
-    """Fills in `smoothed`. If it `may_guess`, the visitor may first be shown a wrong guess at a chunk."""
+def backward_sweep(forward: ForwardSweep, smoothed: Floats, *, counting: bool = False) -> Floats:
+    """Fill in `smoothed`. If `counting`, give the expected uses of each lane of each slot."""
+    sweeper, tallies = forward.sweeper, dict[int, Floats]()
+    shape = len(sweeper.slots.sources) * counting, 1, 1, sweeper.variant.lanes
+    # A chunk that was counted from a wrong guess is counted again, so each needs a tally of its own.
+    guesses = forward.is_shared and is_worth_keeping(forward.count * math.prod(shape))
 
-    def run(number: int, boundary: BackwardBoundary) -> BackwardBoundary:
-        start, stop, likelihoods, rows = chunk = forward.chunk(forward.count - 1 - number)
-        # Going back, a sequence ends at its first step. Step 0 is one, since the very last step is marked.
-        begins = np.append(forward.ends[start - 1], forward.ends[start : stop - 1])[::-1].copy()
-        beta, (_, lifts, _) = backward.sweep_from(boundary.predicted, likelihoods.reversed(), begins)
-        backward.join(rows, likelihoods, beta[:-1], smoothed[start:stop])
-        note = visitor(BackwardChunk(chunk, beta[:-1], lifts), boundary.note) if visitor else None
-        return BackwardBoundary(beta[-1:].copy(), note)
+    def run(number: int, after: Floats) -> Floats:
+        ticks, steps = forward.chunk(forward.count - 1 - number)
+        if guesses or not tallies:
+            tallies[number] = np.zeros(shape)
+        sweeper.smooth(steps, smoothed[ticks], after, tallies[number * guesses] if counting else None)
+        return np.array(smoothed[ticks.start])
 
-    def agree(mine: BackwardBoundary, theirs: BackwardBoundary) -> bool:
-        return Boundary.agree(*(Boundary.after(backward, each.predicted) for each in (mine, theirs)))
-
-    guess = Guess(BackwardBoundary(backward.ones.table), agree) if may_guess and forward.guesses else None
-    run_in_order(forward.count, run, BackwardBoundary(backward.first.table[:1]), guess)
+    guess = Guess(forward.halfway(), lambda *rows: _agree(*map(log, rows))) if guesses else None
+    run_in_order(forward.count, run, NO_TABLE, guess)
+    first, *others = (tallies[number][:, 0, 0] for number in sorted(tallies))
+    return np.asarray(sum(others, first) / 2**RATIO_HEADROOM)

@@ -5,22 +5,19 @@ import sys
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..algorithms.forward import condition, terminate
-from ..algorithms.semiring import LOG, Semiring
-from ..algorithms.viterbi import last_states
-from ..base import Array, Bools, Floats, Ints
+from ..base import Bools, Floats, Ints
 from ..model import Model
 from ..model.inputs import Inputs
-from ..model.sequence import observed, with_actions
+from ..model.sequence import with_actions
 from . import kernels
-from .kernels import Likelihoods
+from .kernels import Likelihoods, Slots, Steps
 from .likelihoods import LikelihoodPacker, converted
 from .llvm.scratch import scratch
-from .llvm.semirings import BlockSemiring, ExtendedRange, Scaled
+from .llvm.semirings import BlockSemiring, ExtendedRange, MaxPlus, Scaled
 from .packing import packed, variant_for
 
 Result = TypeVar("Result")
@@ -30,7 +27,8 @@ Result = TypeVar("Result")
 FLOOR = 2.0**-300
 DEEPEST = -math.log(FLOOR)
 _DEEPEST_FLOAT = -math.log(sys.float_info.min)
-_LEAST_TOTAL = 2.0**-400
+# Below this, a likelihood that underflowed could have counted in γ.
+_LEAST_TOTAL = 2.0**-200
 _LARGEST_LIFT = kernels.LIFTED_TO - math.log2(_LEAST_TOTAL)
 # What a compiled step costs, roughly.
 _SECONDS_A_STEP = 4e-9
@@ -41,7 +39,6 @@ _MOST_REMEMBERED = 8
 _MOST_CELLS_REMEMBERED = 2**19
 
 NO_TABLE = np.empty(0)
-_ALL = slice(None)
 
 _latest: dict[Hashable, "Sweeper"] = {}
 
@@ -66,20 +63,21 @@ class PackedColumn(NamedTuple):
 
 
 class Swept(NamedTuple):
-    """See kernels.sweep. The arrays cover the possible steps."""
+    """See kernels.sweep. `steps` and `totals` cover the possible steps."""
 
+    steps: Steps
     totals: Floats
-    lifts: Floats
-    log_scale: float
+    log_likelihoods: Floats  # For each sequence that ended: ln P(O), or for Viterbi that of the best path.
+    log_scale: float  # What has been taken out of the sequence that has not ended.
 
 
 class Sweeper:
     @staticmethod
-    def of(model: Model, ring: type[BlockSemiring], *, backward: bool = False) -> "Sweeper":
+    def of(model: Model, ring: type[BlockSemiring]) -> "Sweeper":
         """A model's sweeper. The latest few are kept, since packing costs more than a short sweep."""
-        key = id(model), ring, backward  # A sweeper keeps its model alive, so the id stays that model's.
+        key = id(model), ring  # A sweeper keeps its model alive, so the id stays that model's.
         if (sweeper := _latest.get(key)) is None:
-            sweeper = Sweeper(model, ring, backward)
+            sweeper = Sweeper(model, ring)
             emitted = sum(sensor.table.values.size for sensor in model.emission.sensors.values())
             if sweeper.slots.weights.size + emitted <= _MOST_CELLS_REMEMBERED:
                 if len(_latest) >= _MOST_REMEMBERED:
@@ -87,7 +85,7 @@ class Sweeper:
                 _latest[key] = sweeper
         return sweeper
 
-    def __init__(self, model: Model, ring: type[BlockSemiring], backward: bool) -> None:
+    def __init__(self, model: Model, ring: type[BlockSemiring], backward: bool = False) -> None:
         self.model, self.states = model, model.size
         self.transitions = list(model.transitions.values())
         self.variant = variant_for(self.transitions, ring)
@@ -97,25 +95,17 @@ class Sweeper:
             self.slots.weights.size // len(self.transitions),
         )
         packer = LikelihoodPacker(self.variant, model.emission, backward)
-        self.likelihoods, self.nothing_seen = packer.likelihoods, packer.nothing_seen
+        self.likelihoods, self._nothing_seen = packer.likelihoods, packer.nothing_seen
         openings = [
             Inputs(model, with_actions(np.zeros(1), action) if self.variant.acts else NO_TABLE)
             for action in range(len(self.transitions))
         ]
-        self._end = openings[0].end
+        self.end = self.column(openings[0].end)
         # A row for each action that a sequence may begin with.
-        self.first = self.column(np.array([self._end if backward else each.first for each in openings]))
-
-    def opening(self, likelihoods: Likelihoods) -> Floats:
-        """The row of `first` for a sequence that begins with these likelihoods."""
-        return self.first.table[likelihoods.actions[0] :][:1] if self.variant.acts else self.first.table
+        self.first = self.end if backward else self.column(np.array([each.first for each in openings]))
 
     def table(self, rows: int) -> Floats:
         return self.variant.table(rows, self.states)
-
-    def singles(self, rows: int) -> Floats:
-        """A table of one number a row."""
-        return scratch(rows, self.variant.parts, 1)
 
     def is_worth_a_thread(self, steps: int) -> bool:
         return steps * (_SECONDS_A_STEP + _SECONDS_A_WEIGHT * self.weights_a_step) > WORTH_A_THREAD
@@ -133,64 +123,91 @@ class Sweeper:
         return PackedColumn(table.reshape(rows, -1, *table.shape[2:]), float(shifts[0]), depth)
 
     def sweep(
-        self, likelihoods: Likelihoods, rows: Floats, ends: Bools, filtered: Floats = NO_TABLE
+        self,
+        predicted: Floats | None,
+        likelihoods: Likelihoods,
+        ends: Bools,
+        filtered: Floats = NO_TABLE,
+        rows: Floats | None = None,
     ) -> Swept:
-        """Fill in `rows` from its first. Raises Underflow rather than give a doubtful answer."""
-        length = len(likelihoods.codes)
-        totals, lifts = self.singles(length), scratch(length)
-        written = rows, totals, lifts, self.table(2), self.states, filtered.ravel()
-        steps, shift, all_lifts, largest_lift = kernels.sweep(
-            self.variant, self.slots, likelihoods, self.first.table, ends, *written
+        """Sweep on from a `predicted` row, or from the start. Raises Underflow rather than be in doubt."""
+        variant, length, sequences = self.variant, len(ends), np.count_nonzero(ends) + 1
+        rows = self.table(length + 1) if rows is None else rows[: length + 1]
+        rows[:1] = (
+            self.first.table[likelihoods.actions[0] if variant.acts else 0]
+            if predicted is None
+            else predicted
         )
-        if self.variant.ring is Scaled and not (
-            steps == length and largest_lift <= _LARGEST_LIFT and self._is_sound(likelihoods, rows, ends)
-        ):
-            raise Underflow
-        return Swept(totals[:steps], lifts[:steps], shift - self.variant.ring.log_unit * all_lifts)
+        steps, totals = Steps(likelihoods, ends, rows, scratch(length)), scratch(length)
+        stopped, log_scales = np.empty((sequences, variant.parts, 1)), np.zeros(sequences)
+        given = self._rebased(self.slots), steps, self.first.table, self.end.table, variant.ring.log_unit
+        written = totals, stopped, log_scales, None if variant.ring is MaxPlus else filtered.ravel()
+        possible, ended, largest_lift = kernels.sweep(
+            variant, self.slots, *given, self.states, *written, self.table(2), self.table(3)
+        )
+        if variant.ring is Scaled:
+            has_plunged = possible < length or largest_lift > _LARGEST_LIFT or (stopped[:ended] < FLOOR).any()
+            if has_plunged or not self._is_sound(likelihoods, rows, ends):
+                raise Underflow
+        found = log_scales[:ended] + variant.ring.logs_of(stopped[:ended])[:, 0]
+        steps = Steps(likelihoods, ends, rows[: possible + 1], steps.lifts[:possible])
+        return Swept(steps, totals[:possible], found + (self.first.shift + self.end.shift), log_scales[ended])
 
-    def sweep_from(
-        self, predicted: Floats, likelihoods: Likelihoods, ends: Bools, filtered: Floats = NO_TABLE
-    ) -> tuple[Floats, Swept]:
-        """Like `sweep`, into new rows that begin with `predicted`."""
-        rows = self.table(len(ends) + 1)
-        rows[:1] = predicted
-        return rows, self.sweep(likelihoods, rows, ends, filtered)
+    def levels(self, totals: Floats) -> Floats:
+        """The logs of a sweep's totals."""
+        return self.variant.ring.plain().logs_of(totals[None])
 
-    def join(self, rows: Floats, likelihoods: Likelihoods, beta: Floats, beliefs: Floats) -> None:
-        """See kernels.join."""
-        totals = self.singles(len(beliefs))
-        kernels.join(self.variant, rows, likelihoods, beta, self.states, beliefs.ravel(), totals)
-        if self.variant.ring is Scaled and not totals.min(initial=1) >= _LEAST_TOTAL:
-            raise Underflow
+    def smooth(
+        self,
+        steps: Steps,
+        beliefs: Floats,
+        after: Floats = NO_TABLE,
+        counts: Floats | None = None,
+        end: Floats | None = None,
+    ) -> None:
+        """Fill in `beliefs` with γ, going back from γ `after` the last step, unless a sequence ends there.
 
-    def trace_back(
-        self, rows: Floats, likelihoods: Likelihoods, state: int, ends: Bools, path: Ints, ties: Bools
-    ) -> int:
+        The expected uses of each slot are added to any `counts`.
+        """
+        variant, slots, length = self.variant, self._slots_backward, len(steps.lifts)
+        carried = np.zeros((1, variant.blocks(self.states), 1, variant.lanes))
+        carried.flat[: len(after)] = after * 2 ** (kernels.RATIO_HEADROOM + kernels.JOINT_HEADROOM)
+        length *= counts is not None
+        leaving, entering = self.table(length), variant.plain.table(length, self.states)
+        given = self._rebased(slots), steps, self.end.table if end is None else end, self.states
+        kernels.smooth(variant, slots, *given, carried, beliefs.ravel(), leaving, entering, self.table(2))
+        if counts is not None:
+            order = bounds = np.array([0, length])
+            if variant.acts:
+                actions = steps.likelihoods.actions[1:].astype(np.min_scalar_type(len(self.transitions)))
+                order, bounds = actions.argsort(kind="stable"), np.append(0, np.bincount(actions).cumsum())
+            rebases = steps.lifts if variant.ring is ExtendedRange else None
+            factors = steps.rows, leaving, entering
+            kernels.count_transitions(variant, self.slots, rebases, *factors, order, bounds, counts)
+
+    def filter(self, steps: Steps, beliefs: Floats) -> None:
+        """Fill in the filtered beliefs, each of which is γ for a sequence that ends there."""
+        self.smooth(steps._replace(ends=np.ones(len(beliefs), bool)), beliefs, end=self.ones.table)
+
+    def predict(self, steps: Steps, beliefs: Floats) -> None:
+        """Fill in the predicted beliefs. Every step is lifted, to have its mantissas tidied."""
+        self.filter(
+            steps._replace(likelihoods=self._nothing_seen(len(beliefs)), lifts=np.ones(len(beliefs))), beliefs
+        )
+
+    def trace_back(self, steps: Steps, state: int, path: Ints, ties: Bools) -> int:
         """See kernels.trace_back."""
         return kernels.trace_back(
-            self.variant, self.slots, likelihoods, ends, rows, path, ties, state, self.table(2)
+            self.variant, self.slots, steps, self.end.table, state, path, ties, self.table(2)
         )
 
-    def stopping(self, rows: Floats, encoded: Array) -> Floats:
-        """The log probability of stopping after each of these last ticks, given the observations."""
-        return np.asarray(terminate(self._last_columns(rows, encoded, LOG), self._end, LOG))
-
-    def last_states(self, rows: Floats, encoded: Array, which: int | slice = _ALL) -> tuple[Any, Bools]:
-        """Viterbi's last step at each of these last ticks, or at one, with δ over its largest."""
-        return last_states(self._last_columns(rows, encoded, LOG.max, which), self._end, LOG.max)
-
-    def _last_columns(
-        self, rows: Floats, encoded: Array, ring: Semiring, which: int | slice = _ALL
-    ) -> Floats:
-        """Normalised α or δ in logs, from the predicted `rows` and their observations."""
-        # Column by column in memory keeps NumPy's inner loops long when there are few states.
-        likelihoods = np.asfortranarray(self.model.emission.log_likelihoods(observed(encoded))[which])
-        predicted = np.asfortranarray(self.variant.logs(rows, self.states)[which])
-        return condition(predicted, LOG.max.normalise(likelihoods)[0], ring)[0]
+    def _rebased(self, slots: Slots) -> Floats | None:
+        is_extended = self.variant.ring is ExtendedRange
+        return self.variant.plain.table(len(slots.sources), self.variant.lanes) if is_extended else None
 
     def _is_sound(self, likelihoods: Likelihoods, rows: Floats, ends: Bools) -> bool:
         """Whether each predicted value has its full precision: it is large, or nothing has underflowed."""
-        if self.first.depth > _DEEPEST_FLOAT:
+        if max(self.first.depth, self.end.depth) > _DEEPEST_FLOAT:
             return False
         if self.mixes:
             return True  # Every state receives at least that share of the total.
@@ -204,6 +221,10 @@ class Sweeper:
         if max(fall, self.first.depth) > DEEPEST:
             return False
         return bool(np.count_nonzero(rows < FLOOR * math.exp(fall)) == np.count_nonzero(rows == 0))
+
+    @cached_property
+    def _slots_backward(self) -> Slots:
+        return packed(self.variant, self.transitions, backward=True)
 
     @cached_property
     def ones(self) -> PackedColumn:

@@ -11,7 +11,7 @@ from numba.core import cgutils
 from ...algorithms.semiring import TIE
 from .compiler import Site, written
 from .lanes import Lanes
-from .semirings import BlockSemiring, MaxPlus, Scaled
+from .semirings import LARGEST_MANTISSA, NEAR, BlockSemiring, ExtendedRange, MaxPlus, Scaled
 
 _index = cgutils.intp_t
 
@@ -38,9 +38,9 @@ def blocks_in(site: Site, table: Any) -> Any:
 
 @written(types.float64[:, :, :, ::1])
 def workspace(site: Site, spare: Any) -> Any:
-    """Two rows to work in. A small model's are on the stack, from where LLVM moves them to registers."""
+    """Two plain rows to work in. A small model's are on the stack, so LLVM moves them to registers."""
     if site.variant.small:
-        floats = ir.ArrayType(ir.DoubleType(), 2 * site.variant.parts * site.variant.lanes)
+        floats = ir.ArrayType(ir.DoubleType(), 2 * site.variant.lanes)
         spare.data = site.builder.bitcast(cgutils.alloca_once(site.builder, floats), spare.data.type)
     return spare._getvalue()
 
@@ -96,8 +96,20 @@ def load_logs(site: Site, logs: Any, at: Any, count: Any) -> BlockSemiring:
 
 
 @written(types.void)
-def store_floats(site: Site, floats: Any, at: Any, value: Scaled) -> None:
-    _write(site, site.builder.gep(floats.data, [at]), value.value)
+def store_floats(site: Site, floats: Any, at: Any, value: BlockSemiring) -> None:
+    _write(site, site.builder.gep(floats.data, [at]), value.parts[0])
+
+
+@written(types.void)
+def store_first(site: Site, floats: Any, at: Any, count: Any, value: BlockSemiring) -> None:
+    """Like `store_floats`, for fewer than all the lanes. Masked stores are slow on some processors."""
+    builder, rest = site.builder, value.parts[0]
+    while half := len(rest) // 2:
+        low, high = rest.picked([*range(half)]), rest.picked([*range(half, 2 * half)])
+        taken = builder.and_(count, _index(half))
+        with builder.if_then(is_taken := cgutils.is_not_null(builder, taken)):
+            _write(site, builder.gep(floats.data, [at]), low)
+        at, rest = builder.add(at, taken), Lanes(builder, builder.select(is_taken, high.vector, low.vector))
 
 
 @written()
@@ -122,11 +134,6 @@ def summed(value: BlockSemiring) -> BlockSemiring:
 
 
 @written()
-def sum_of_four(*terms: BlockSemiring) -> BlockSemiring:
-    return terms[0].sum_of_four(*terms)
-
-
-@written()
 def tidied(value: BlockSemiring) -> BlockSemiring:
     return value.tidied()
 
@@ -137,13 +144,54 @@ def lifted(value: BlockSemiring, exponent: Any) -> BlockSemiring:
 
 
 @written()
-def inverse(value: BlockSemiring) -> BlockSemiring:
-    return value.inverse()
+def reciprocal(value: BlockSemiring, least: Any) -> BlockSemiring:
+    """1 over each plain float, or over `least` if that is larger."""
+    return Scaled(value.parts[0].like(1.0) / value.parts[0].maximum(least))
 
 
-@written(Scaled)
-def as_floats(value: BlockSemiring) -> BlockSemiring:
-    return value.as_floats()
+@written("plain")
+def mantissas(value: BlockSemiring) -> BlockSemiring:
+    return value.plain()(value.parts[0])
+
+
+@written()
+def rejoined(value: BlockSemiring, mantissas: BlockSemiring) -> BlockSemiring:
+    """These mantissas, with any exponents of `value`."""
+    return type(value)(*mantissas.parts, *value.parts[1:])
+
+
+@written("plain")
+def between(weights: BlockSemiring, source: Any, target: Any, headroom: Any) -> BlockSemiring:
+    """Plain weights from the mantissas of `source` to those of `target`, times 2 to the `headroom`."""
+    if not isinstance(weights, ExtendedRange):
+        return weights
+    exponent = source.exponent + weights.exponent - target.exponent + headroom
+    # The cap keeps a weight finite where it has no meaning: from the end of one sequence to the next.
+    return Scaled(weights.mantissa * exponent.where(">", 1000.0, 1000.0, exponent).power_of_two())
+
+
+@written()
+def unit_of(value: ExtendedRange) -> BlockSemiring:
+    """What a mantissa of 1 would stand for, all in the mantissa, with the headroom of scaled floats."""
+    return ExtendedRange((value.exponent + Scaled.headroom).power_of_two(), value.exponent.like(0.0))
+
+
+@written()
+def power_near(value: ExtendedRange, other: ExtendedRange) -> BlockSemiring:
+    """2 to the `other`'s exponent where that is near the value's, and elsewhere to the value's own."""
+    gap = value.exponent - other.exponent
+    return ExtendedRange(gap.like(1.0), (gap * gap).where("<=", NEAR**2, other.exponent, value.exponent))
+
+
+@written(types.boolean)
+def fits(value: ExtendedRange, other: ExtendedRange) -> Any:
+    """Whether every lane has the `other`'s exponent, and is either 0 or has its mantissa in range."""
+    builder, (mantissa, exponent) = value.mantissa.builder, value.parts
+    strays = builder.or_(mantissa.holds("<", 1 / LARGEST_MANTISSA), mantissa.holds(">", LARGEST_MANTISSA))
+    strays = builder.or_(
+        builder.and_(strays, exponent.holds(">", -math.inf)), exponent.holds("!=", other.exponent)
+    )
+    return cgutils.is_null(builder, builder.bitcast(strays, ir.IntType(len(mantissa))))
 
 
 @written(types.float64)
@@ -162,12 +210,22 @@ def least_tied(best: MaxPlus) -> BlockSemiring:
     return MaxPlus(best.logs - TIE)
 
 
+@written()
+def crossed(value: BlockSemiring, pattern: Any) -> BlockSemiring:
+    """In each lane j, what was in lane j xor `pattern`."""
+    return type(value)(*(part.crossed(pattern) for part in value.parts))
+
+
+@written()
+def marked(marks: Scaled, scores: MaxPlus, bar: MaxPlus, pattern: Any) -> BlockSemiring:
+    """Uses `marks` as bits. In each lane j whose score reaches the bar, it sets bit j xor `pattern`."""
+    bits = marks.value.own_bits().crossed(pattern)
+    return Scaled(marks.value.either(scores.logs.where(">=", bar.logs, bits, 0.0)))
+
+
 @written(types.intp)
-def lanes_reaching(scores: MaxPlus, bar: MaxPlus) -> Any:
-    """A bit for each lane whose score reaches the bar."""
-    builder = scores.logs.builder
-    reached = builder.fcmp_ordered(">=", scores.logs.vector, bar.logs.vector)
-    return builder.zext(builder.bitcast(reached, ir.IntType(len(scores.logs))), _index)
+def bits_of(marks: BlockSemiring) -> Any:
+    return marks.parts[0].builder.bitcast(marks.parts[0][0], _index)
 
 
 @written(types.intp)

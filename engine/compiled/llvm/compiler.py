@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, wraps
+from functools import cache, cached_property, partial, wraps
 from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple, ParamSpec, TypeVar
@@ -17,7 +17,10 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.registry import cpu_target
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import (
     NativeValue,
     intrinsic,
@@ -39,9 +42,24 @@ Result = TypeVar("Result")
 # numba checks a signed index for counting from the end, which an inner loop cannot afford.
 unsigned = np.uintp
 
-# Kernels allocate nothing, so they go without reference counts.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _SOURCES = ("compiled/**/*.py", "algorithms/*.py")
+
+
+class _Compiler(CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        """Kernels have no closures or array expressions, and looking for them takes a tenth of the time."""
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [
+            each for each in pipeline.passes if each[0] not in (InlineClosureLikes, NopythonRewrites)
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+
+# Kernels allocate nothing, so they go without reference counts.
+_njit = partial(
+    njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, pipeline_class=_Compiler
+)
 
 
 class CompileError(Exception):
@@ -63,6 +81,11 @@ class Variant:
     @cached_property
     def parts(self) -> int:
         return len(self.ring.zero)
+
+    @cached_property
+    def plain(self) -> "Variant":
+        """The variant that its mantissas count in."""
+        return replace(self, ring=self.ring.plain())
 
     @property
     def _numba_type_(self) -> Any:
@@ -109,7 +132,7 @@ def _cached_apart(function: Any, variant: Variant | None) -> Any:
     code = function.__code__.replace(co_filename=function.__globals__["__file__"])
     copy = FunctionType(code, function.__globals__)
     copy.__qualname__ += f"_{variant or 'any'}_{_fingerprint():x}"
-    compiled = njit(**_OPTIONS)(copy)
+    compiled = _njit(copy)
     with suppress(RuntimeError):  # Nowhere is writable.
         compiled._cache = _Cache(copy)
     return compiled
@@ -135,9 +158,7 @@ def _fingerprint() -> int:
 
 def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile a function into each kernel that calls it."""
-    compiled: Callable[Arguments, Result] = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(
-        function
-    )
+    compiled: Callable[Arguments, Result] = _njit(function, forceinline=True, no_cpython_wrapper=True)
     return compiled
 
 
@@ -165,6 +186,12 @@ _type_of = cache(_VariantType)
 unbox(_VariantType)(lambda _type, _object, call: NativeValue(call.context.get_dummy_value()))
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def plain(_context: Any, variant: Any) -> Any:
+    """`Variant.plain`, in a kernel."""
+    return _type_of(variant.variant.plain)(variant), lambda context, *_: context.get_dummy_value()
+
+
 class Site(NamedTuple):
     """The place in a kernel that instructions are being written to."""
 
@@ -179,7 +206,7 @@ def written(returns: Any = BlockSemiring) -> Callable[[Callable[..., Any]], Call
     """Makes a function that writes instructions callable from a kernel.
 
     Its first argument is a block or a Variant, which it receives as a Site. It `returns` a numba type, a
-    block of the named ring, or by default a block of the first argument's.
+    block of the named ring, a "plain" block, or by default a block of the first argument's ring.
     """
 
     def decorate(write: Callable[..., Any]) -> Callable[..., Any]:
@@ -187,7 +214,8 @@ def written(returns: Any = BlockSemiring) -> Callable[[Callable[..., Any]], Call
             result = returns
             if not isinstance(returns, types.Type):
                 variant = arguments[0].variant
-                result = _BlockType(variant if returns is BlockSemiring else replace(variant, ring=returns))
+                ring = {BlockSemiring: variant.ring, "plain": variant.ring.plain()}.get(returns, returns)
+                result = _BlockType(replace(variant, ring=ring))
 
             def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
                 return _write(write, context, builder, arguments, cgutils.unpack_tuple(builder, values[0]))

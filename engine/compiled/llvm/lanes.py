@@ -34,6 +34,15 @@ class Lanes:
         order = ir.Constant(ir.VectorType(cgutils.int32_t, len(lanes)), lanes)
         return self._made(self.builder.shuffle_vector(self.vector, self.vector, order))
 
+    def crossed(self, pattern: Any) -> "Lanes":
+        """In each lane j, lane j xor `pattern`. Once LLVM knows the pattern, it needs only that shuffle."""
+        builder, lanes = self.builder, self
+        for bit in (2**power for power in reversed(range(len(self).bit_length() - 1))):
+            is_set = cgutils.is_not_null(builder, builder.and_(pattern, cgutils.intp_t(bit)))
+            swapped = lanes.picked([lane ^ bit for lane in range(len(self))])
+            lanes = self._made(builder.select(is_set, swapped.vector, lanes.vector))
+        return lanes
+
     def __getitem__(self, lane: Any) -> Any:
         return self.builder.extract_element(self.vector, cgutils.intp_t(lane) if lane == 0 else lane)
 
@@ -49,9 +58,12 @@ class Lanes:
     def __truediv__(self, other: Any) -> "Lanes":
         return self._arithmetic(self.builder.fdiv, other)
 
+    def holds(self, comparison: str, other: Any) -> Any:
+        """Whether the comparison holds in each lane, which it never does for NaN."""
+        return self.builder.fcmp_ordered(comparison, self.vector, self.like(other).vector)
+
     def where(self, comparison: str, other: Any, then: Any, otherwise: Any) -> "Lanes":
-        """`then` in the lanes where the comparison holds, which it never does for NaN."""
-        holds = self.builder.fcmp_ordered(comparison, self.vector, self.like(other).vector)
+        holds = self.holds(comparison, other)
         return self._made(self.builder.select(holds, self.like(then).vector, self.like(otherwise).vector))
 
     def maximum(self, other: Any) -> "Lanes":
@@ -74,12 +86,20 @@ class Lanes:
         """⌊log₂⌋ of a positive number."""
         field = self.builder.lshr(self._bits(), self._whole(_MANTISSA_BITS))
         offset = self.like(2.0**_MANTISSA_BITS)
-        return self._from_bits(self.builder.or_(field, offset._bits())) - (offset + _BIAS)
+        return self._from_bits(field).either(offset) - (offset + _BIAS)
 
     def mantissa(self) -> "Lanes":
         """A positive number over 2 to its exponent, from 1 up to 2."""
         fraction = self.builder.and_(self._bits(), self._whole(2**_MANTISSA_BITS - 1))
-        return self._from_bits(self.builder.or_(fraction, self.like(1.0)._bits()))
+        return self._from_bits(fraction).either(self.like(1.0))
+
+    def own_bits(self) -> "Lanes":
+        """In each lane j, only bit j set."""
+        return self._from_bits(ir.Constant(self._whole(0).type, [1 << lane for lane in range(len(self))]))
+
+    def either(self, other: "Lanes") -> "Lanes":
+        """The bits that are set in either."""
+        return self._from_bits(self.builder.or_(self._bits(), other._bits()))
 
     def _arithmetic(self, instruction: Any, other: Any) -> "Lanes":
         return self._made(instruction(self.vector, self.like(other).vector, flags=["contract"]))

@@ -16,6 +16,10 @@ from .lanes import Lanes
 LN2 = math.log(2)
 # The series for 2ˣ, which leaves out less than a rounding error for |x| ≤ 1/2.
 _SERIES = [LN2**power / math.factorial(power) for power in range(14)]
+# In extended range, a state's exponent stays as it is while its mantissa is within this factor of 1.
+LARGEST_MANTISSA = 2.0**200
+# A move leaves it as it is unless the largest way in has an exponent more than this far away.
+NEAR = 64.0
 
 
 class BlockSemiring(ABC):
@@ -40,12 +44,6 @@ class BlockSemiring(ABC):
     def lifted(self, exponent: Lanes) -> Self:
         """This block times 2 to a whole power."""
 
-    @abstractmethod
-    def inverse(self) -> Self: ...
-
-    @abstractmethod
-    def as_floats(self) -> "Scaled": ...
-
     @classmethod
     @abstractmethod
     def from_logs(cls, logs: Lanes, lift: Any) -> Self:
@@ -60,15 +58,12 @@ class BlockSemiring(ABC):
     def logs_of(table: Floats) -> Floats: ...
 
     @classmethod
-    def floats_of(cls, table: Floats) -> Floats:
-        return np.exp(cls.logs_of(table))
-
-    @classmethod
-    def sum_of_four(cls, *terms: Self) -> Self:
-        return (terms[0] + terms[2]) + (terms[1] + terms[3])
+    def plain(cls) -> "type[BlockSemiring]":
+        """What its mantissas count in. A number with no exponent of its own is all mantissa."""
+        return cls
 
     def tidied(self) -> Self:
-        """The same value, with any mantissa brought back near 1 so that it cannot overflow."""
+        """The same value, with a mantissa from 1 up to 2 if it has an exponent of its own."""
         return self
 
     def picked(self, lanes: list[int]) -> Self:
@@ -87,8 +82,7 @@ class Scaled(BlockSemiring):
     """Ordinary floats: the fastest, and right as long as no number that matters underflows."""
 
     zero = (0.0,)
-    # A likelihood too small for a float can still make a belief that is not. This keeps every such one,
-    # and leaves room to multiply by a forward and a backward column, each about 2¹²⁸ at most.
+    # A likelihood too small for a float can still make a belief that is not. This keeps every such one.
     headroom = 760
 
     @property
@@ -107,15 +101,10 @@ class Scaled(BlockSemiring):
     def lifted(self, exponent: Lanes) -> Self:
         return type(self)(self.value * exponent.power_of_two())
 
-    def inverse(self) -> Self:
-        return type(self)(self.value.like(1.0) / self.value)
-
-    def as_floats(self) -> "Scaled":
-        return self
-
     @classmethod
     def from_logs(cls, logs: Lanes, lift: Any) -> Self:
-        return cls(ExtendedRange.from_logs(logs, lift).as_floats().value)
+        mantissa, exponent = _exp(logs)
+        return cls(mantissa * (exponent + lift).power_of_two())
 
     @staticmethod
     def parts_of(probabilities: Floats) -> list[Floats]:
@@ -125,16 +114,11 @@ class Scaled(BlockSemiring):
     def logs_of(table: Floats) -> Floats:
         return log(table[..., 0, :])
 
-    @classmethod
-    def floats_of(cls, table: Floats) -> Floats:
-        return table[..., 0, :]
-
 
 class ExtendedRange(BlockSemiring):
-    """A mantissa near 1, times 2 to an exponent that is a float of its own. It never underflows.
+    """A mantissa times 2 to an exponent that is a float of its own, or −inf for 0. It never underflows.
 
-    An exponent of −inf makes 0. Logs would do as well, but adding them takes an exp and a log,
-    where this takes a few shifts.
+    Exponents change as seldom as they can, so that most steps need to work only on the mantissas.
     """
 
     zero = (0.0, -math.inf)
@@ -147,22 +131,14 @@ class ExtendedRange(BlockSemiring):
     def exponent(self) -> Lanes:
         return self.parts[1]
 
+    @classmethod
+    def plain(cls) -> type[BlockSemiring]:
+        return Scaled
+
     def __add__(self, other: Self) -> Self:
         exponent = self.exponent.maximum(other.exponent)
-        return type(self)((self._over(exponent) + other._over(exponent)).value, exponent)
-
-    @classmethod
-    def sum_of_four(cls, *terms: Self) -> Self:
-        """Each term is scaled once, where adding in pairs would scale it again at each level."""
-        exponent = MaxPlus.sum_of_four(*(MaxPlus(term.exponent) for term in terms)).logs
-        return cls(Scaled.sum_of_four(*(term._over(exponent) for term in terms)).value, exponent)
-
-    def summed(self) -> Self:
-        exponent = MaxPlus(self.exponent).summed().logs
-        return type(self)(self._over(exponent).summed().value, exponent).tidied()
-
-    def _over(self, exponent: Lanes) -> Scaled:
-        return self.lifted(exponent * -1.0).as_floats()
+        mine, theirs = (term.mantissa * (term.exponent - exponent).power_of_two() for term in (self, other))
+        return type(self)(mine + theirs, exponent)
 
     def __mul__(self, other: Self) -> Self:
         return type(self)(self.mantissa * other.mantissa, self.exponent + other.exponent)
@@ -176,25 +152,12 @@ class ExtendedRange(BlockSemiring):
     def tidied(self) -> Self:
         return type(self)(self.mantissa.mantissa(), self.exponent + self.mantissa.exponent())
 
-    def inverse(self) -> Self:
-        return type(self)(self.mantissa.like(1.0) / self.mantissa, self.exponent * -1.0)
-
-    def as_floats(self) -> Scaled:
-        return Scaled(self.mantissa * self.exponent.power_of_two())
-
     @classmethod
     def from_logs(cls, logs: Lanes, lift: Any) -> Self:
-        power = logs * (1 / LN2)
-        exponent = power.rounded()
-        rest = power - exponent
-        # A log of −inf leaves NaN here, and one too large to have a fractional part leaves noise.
-        rest = (rest * rest).where("<", 0.26, rest, 0.0)
-        # Estrin's scheme: pairing terms makes a shorter chain to wait for than Horner's would.
-        terms = [rest.like(coefficient) for coefficient in _SERIES]
-        while len(terms) > 1:
-            pairs = [low + high * rest for low, high in zip(terms[::2], terms[1::2], strict=False)]
-            terms, rest = pairs + terms[2 * len(pairs) :], rest * rest
-        return cls(terms[0], exponent + lift)
+        mantissa, exponent = _exp(logs)
+        # With an exponent of 0, a likelihood leaves a state's own exponent as it is.
+        near = exponent.where(">", -math.log2(LARGEST_MANTISSA), exponent, 0.0)
+        return cls(mantissa * near.power_of_two(), exponent - near + lift)
 
     @staticmethod
     def parts_of(probabilities: Floats) -> list[Floats]:
@@ -232,12 +195,6 @@ class MaxPlus(BlockSemiring):
     def lifted(self, exponent: Lanes) -> Self:
         return type(self)(self.logs + exponent * self.log_unit)
 
-    def inverse(self) -> Self:
-        return type(self)(self.logs * -1.0)
-
-    def as_floats(self) -> Scaled:
-        return Scaled.from_logs(self.logs, 0.0)
-
     @classmethod
     def from_logs(cls, logs: Lanes, lift: Any) -> Self:
         return cls(logs)
@@ -249,3 +206,18 @@ class MaxPlus(BlockSemiring):
     @staticmethod
     def logs_of(table: Floats) -> Floats:
         return table[..., 0, :]
+
+
+def _exp(logs: Lanes) -> tuple[Lanes, Lanes]:
+    """e to these powers, as a mantissa near 1 and a whole power of two."""
+    power = logs * (1 / LN2)
+    exponent = power.rounded()
+    rest = power - exponent
+    # A log of −inf leaves NaN here, and one too large to have a fractional part leaves noise.
+    rest = (rest * rest).where("<", 0.26, rest, 0.0)
+    # Estrin's scheme: pairing terms makes a shorter chain to wait for than Horner's would.
+    terms = [rest.like(coefficient) for coefficient in _SERIES]
+    while len(terms) > 1:
+        pairs = [low + high * rest for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms, rest = pairs + terms[2 * len(pairs) :], rest * rest
+    return terms[0], exponent

@@ -162,6 +162,41 @@ def test_a_state_that_falls_below_the_smallest_float_returns():
     assert shown[1] == pytest.approx(-400 * math.log(9), rel=1e-13)
 
 
+def left_to_right(size):
+    moves = 0.999 * np.eye(size) + 0.001 * np.eye(size, k=1)
+    moves[-1, -1] = 1
+    return Model.categorical(np.eye(size)[0], moves, np.random.default_rng(size).dirichlet([1] * 4, size))
+
+
+@pytest.mark.parametrize("size", [2, 3, 7, 18])
+def test_states_that_are_left_far_behind_and_then_return(size, monkeypatch):
+    """After tick 500 the symbols are the first state's again, which only a path that stayed can explain."""
+    monkeypatch.setattr(passes, "_CELLS_AT_ONCE", 100 * size)
+    monkeypatch.setattr(passes, "_LONG_ENOUGH_TO_UNDERFLOW", 100)
+    model, random = left_to_right(size), np.random.default_rng(0)
+    states = np.repeat([0, 1, size - 1, 0, 1], [100, 100, 300, 500, 100])
+    seen = [random.choice(4, p=model.emission.probabilities[state]) for state in states]
+    check_against_decimals(model, seen[:500])
+    check_against_decimals(model, seen)
+
+
+def test_exponents_seldom_change_in_a_left_to_right_model():
+    model = left_to_right(3)
+    forward = passes.forward_sweep(model, encoded(model, hmmlab.sample(model, 5000)), reversible=True)
+    assert forward.sweeper.variant.ring is ExtendedRange
+    assert 0 < np.count_nonzero(forward.chunk(0).steps.lifts) < 100
+
+
+def test_a_state_that_an_outlier_all_but_rules_out_can_be_the_only_one_to_stop():
+    moves, end = [[1, 0, 0], [0, 0.5, 0.25], [0, 0.25, 0.5]], [0, 0.25, 0.25]
+    model = Model.gaussian([0.5, 0.5, 0], moves, [0, 0, 0], sds=[2, 1, 1], end=end)
+    with sweeps(compiled=True):
+        counts = TrainingData(model, [[0.5, 1e100, 0.3, -0.2]]).e_step(model)
+    np.testing.assert_allclose(counts.gamma.sum(axis=1), 1)
+    assert not counts.gamma[:, 0].any()
+    assert counts.tables["transition"].dense().sum() == pytest.approx(3)
+
+
 def test_an_outlier_of_any_size_spoils_no_later_tick():
     model = Model.gaussian([1, 0], [[0.5, 0.5], [0, 1]], [0, 1], sds=[1, 2])
     seen = [1e100, 0.3, -0.2, 0.9]
