@@ -20,7 +20,7 @@ ITERATIONS = 3
 
 
 class Lab:
-    """`filter` gives a log-likelihood and a table for each sequence, `smooth` a table, `viterbi` a path.
+    """`filter` gives the log-likelihoods and the tables, `smooth` the tables, and `viterbi` the paths.
 
     `learn` gives the log-likelihood after ITERATIONS of Baum-Welch. Several sequences go in one batch, and
     come back in the shapes that dynamax gives them.
@@ -34,9 +34,9 @@ class Lab:
     def filter(self):
         if len(self.sequences) == 1:
             beliefs = hmmlab.forward(self.model, self.sequences[0])
-            return [(beliefs.log_likelihood, beliefs.filtered)]
+            return [beliefs.log_likelihood], [beliefs.filtered]
         each = hmmlab.forward_each(self.model, self.sequences)
-        return list(zip(each.log_likelihoods, each.filtered.reshape(*self.sequences.shape, -1), strict=True))
+        return each.log_likelihoods, each.filtered.reshape(*self.sequences.shape, -1)
 
     def smooth(self):
         if len(self.sequences) == 1:
@@ -80,7 +80,7 @@ class Peer:
         self.case, self.tables = case, (case.initial, case.transition, case.emission)
 
     def filter(self):
-        return [self.forward(self.tables, seen) for seen in self.case.observations]
+        return tuple(zip(*(self.forward(self.tables, seen) for seen in self.case.observations), strict=True))
 
     def smooth(self):
         return [self.posterior(self.tables, seen, counting=False)[0] for seen in self.case.observations]
@@ -181,7 +181,7 @@ class Dynamax(Peer):
         self._seen, self._jitted = jnp.asarray(case.observations), {}
 
     def filter(self):
-        return list(zip(*self._run(_dynamax_filter, self.tables), strict=True))
+        return self._run(_dynamax_filter, self.tables)
 
     def smooth(self):
         return self._run(_dynamax_smooth, self.tables)

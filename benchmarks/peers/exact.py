@@ -89,7 +89,7 @@ def agrees(case, task, ours, call) -> bool:
     if task == "viterbi":  # Tied paths may differ.
         return np.allclose(_path_scores(case, ours), _path_scores(case, theirs), rtol=1e-9)
     if task == "filter":
-        (our_scores, ours), (their_scores, theirs) = zip(*ours, strict=True), zip(*theirs, strict=True)
+        (our_scores, ours), (their_scores, theirs) = ours, theirs
         if not np.allclose(our_scores, their_scores, rtol=1e-8):
             return False
     return np.allclose(ours, theirs, rtol=0, atol=1e-6)

@@ -79,7 +79,7 @@ def _truth(case) -> float:
 
 def _verdict(contestant, truth) -> str:
     try:
-        [(found, _)] = contestant.filter()
+        [found], _ = contestant.filter()
     except ValueError:
         return "an error"
     return f"{found:.2f}" if np.isclose(found, truth, rtol=1e-9) else f"**{found:.2f}**"
