@@ -83,23 +83,6 @@ def split_rows(text: str, separator: str | None) -> Iterator[list[str]]:
     return (list(map(unguarded, row)) for row in rows) if _GUARD.search(text) else rows
 
 
-def split_plain(text: str, separator: str | None, width: int) -> Iterator[tuple[list[str], int]]:
-    """The cells of each page of lines, end to end, with the page's length. It is twice as quick as `csv`.
-
-    It stops at the first page in which a line has quotes, padding or other than `width` cells.
-    """
-    for page in _pages(text) if separator and separator != "|" else ():
-        cells = page.replace("\n", f"{separator}\n{separator}").split(separator)
-        ends, lines = slice(width, None, width + 1), page.count("\n")
-        is_regular = (
-            page[-1] == "\n" and len(cells) == lines * (width + 1) + 1 and cells[ends].count("\n") == lines
-        )
-        if not is_regular or any(mark in page for mark in ('"', "'", f"{separator} ")):
-            return
-        del cells[-1], cells[ends]
-        yield cells, len(page)
-
-
 def split_lines(text: str) -> Iterator[list[str]]:
     """A row of one cell for each line."""
     return ([line.rstrip("\n")] for line in chain.from_iterable(map(io.StringIO, _pages(text))))

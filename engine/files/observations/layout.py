@@ -4,7 +4,6 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
@@ -12,7 +11,6 @@ from ...base import Message, Refusal, limits, progress
 from ...base.typed_number import is_amount
 from .. import bounds
 from ..block import fitted
-from ..delimited import split_plain, split_rows
 from ..listing import COMMENT, END, HEADING, OBSERVATIONS
 from ..observation_text import Vocabulary, is_gap, is_missing
 from ..reading import Reading
@@ -247,11 +245,12 @@ def _columns(
     sheet: Worksheet, first_line: int, width: int, headings: list[list[str]], symbols: Vocabulary | None
 ) -> Columns:
     """Read the data from `first_line` on. One flat list spares the garbage collector a million small ones."""
-    flat, rows = _plain_start(sheet, first_line, width, headings)
+    flat: list[str] = []
     gaps: list[int] = []
     short_rows: list[tuple[int, int]] = []  # With the last column that each fills.
+    rows = islice(sheet.rows(), first_line - 1, None)
     total = sheet.text.count("\n") if sheet.text else 0
-    end, checked = first_line - 1 + len(flat) // width, 0
+    end, checked = first_line - 1, 0
     while some := list(islice(rows, 1 + _CELLS_AT_ONCE // width)):
         start, end = end + 1, end + len(some)
         # Most stretches of a long file are all data, and need not be looked at row by row.
@@ -282,27 +281,6 @@ def _columns(
     for at, last in short_rows if sheet.text else ():
         _check_is_one_cell(columns, at, last, symbols)
     return columns
-
-
-def _plain_start(
-    sheet: Worksheet, first_line: int, width: int, headings: list[list[str]]
-) -> tuple[list[str], Iterator[list[str]]]:
-    """The cells of a text for as long as it is nothing but plain data, and the rows that follow those."""
-    *above, text = (sheet.text or "").split("\n", first_line - 1)
-    if any(line.count('"') % 2 for line in above):  # A quoted title runs over lines, so rows are not lines.
-        text = ""
-    flat: list[str] = []
-    done = 0
-    for cells, length in split_plain(text, sheet.separator, width):
-        firsts = cells[::width]
-        if min(firsts) <= "$" or any(heading[0] in firsts for heading in headings):
-            break
-        flat += cells
-        limits.TICKS.check(len(flat) // width)
-        progress.report(done := done + length, len(text))
-    if not done:
-        return [], islice(sheet.rows(), first_line - 1, None)
-    return flat, islice(split_rows("\n" + text[done:], sheet.separator), 1, None)
 
 
 def _check_is_one_cell(columns: Columns, row: int, column: int, symbols: Vocabulary | None) -> None:
