@@ -404,7 +404,7 @@ def count_transitions(
     """Add the expected uses of each slot's transitions: ξₜ(i, j) = leavingₜ(i) × A(i, j) × enteringₜ(j).
 
     The steps that action k leaves are `order[bounds[k] : bounds[k + 1]]`; with no actions, `order` is unused.
-    A few are summed at a time, up to the next whose exponents have changed, as its `rebases` is not 0.
+    A few steps are summed at a time. They must share exponents, which change wherever `rebases` is not 0.
     """
     floats, blocks = plain(variant), blocks_in(variant, rows)
     for action in range(len(bounds) - 1):
@@ -447,10 +447,11 @@ def trace_back(
     ties: Bools,
     spare: Floats,
 ) -> int:
-    """Go back over a sweep, following its pointers from the `state` after the last step. Gives the first's.
+    """Go back over a sweep, following its pointers from the `state` after the last step.
 
-    Where a sequence ends, its best last state is chosen afresh. `ties` says at which steps another state
-    would have done as well. Only the pointers that are followed are worked out, which keeps the sweep quick.
+    Gives the state at the first step. Where a sequence ends, its best last state is chosen afresh.
+    `ties` says at which steps another state would have done as well. Only the pointers that are followed
+    are worked out, which keeps the sweep quick.
     """
     column, lanes, blocks = workspace(variant, spare), lanes_in(variant), blocks_in(variant, end)
     for step in range(len(steps.lifts) - 1, -1, -1):

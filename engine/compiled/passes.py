@@ -196,9 +196,10 @@ def backward_sweep(forward: ForwardSweep, smoothed: Floats, *, counting: bool = 
 
     def run(number: int, after: Floats) -> Floats:
         ticks, steps = forward.chunk(forward.count - 1 - number)
-        if guesses or not tallies:
-            tallies[number] = np.zeros(shape)
-        sweeper.smooth(steps, smoothed[ticks], after, tallies[number * guesses] if counting else None)
+        tally = number if guesses else 0
+        if number == tally:
+            tallies[tally] = np.zeros(shape)
+        sweeper.smooth(steps, smoothed[ticks], after, tallies[tally] if counting else None)
         return np.array(smoothed[ticks.start])
 
     guess = Guess(forward.halfway(), lambda *rows: _agree(*map(log, rows))) if guesses else None

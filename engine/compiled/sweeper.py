@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 FLOOR = 2.0**-300
 DEEPEST = -math.log(FLOOR)
 _DEEPEST_FLOAT = -math.log(sys.float_info.min)
-# Below this, a likelihood that underflowed could have counted in γ.
+# If a column's total falls below this, a likelihood that underflowed may have mattered to γ.
 _LEAST_TOTAL = 2.0**-200
 _LARGEST_LIFT = kernels.LIFTED_TO - math.log2(_LEAST_TOTAL)
 # What a compiled step costs, roughly.
@@ -130,14 +130,11 @@ class Sweeper:
         filtered: Floats = NO_TABLE,
         rows: Floats | None = None,
     ) -> Swept:
-        """Sweep on from a `predicted` row, or from the start. Raises Underflow rather than be in doubt."""
+        """Sweep on from a `predicted` row, or from the start. Raises Underflow if the answer is in doubt."""
         variant, length, sequences = self.variant, len(ends), np.count_nonzero(ends) + 1
         rows = self.table(length + 1) if rows is None else rows[: length + 1]
-        rows[:1] = (
-            self.first.table[likelihoods.actions[0] if variant.acts else 0]
-            if predicted is None
-            else predicted
-        )
+        opening = self.first.table[likelihoods.actions[0] if variant.acts else 0]
+        rows[:1] = opening if predicted is None else predicted
         steps, totals = Steps(likelihoods, ends, rows, scratch(length)), scratch(length)
         stopped, log_scales = np.empty((sequences, variant.parts, 1)), np.zeros(sequences)
         given = self._rebased(self.slots), steps, self.first.table, self.end.table, variant.ring.log_unit
@@ -172,8 +169,8 @@ class Sweeper:
         variant, slots, length = self.variant, self._slots_backward, len(steps.lifts)
         carried = np.zeros((1, variant.blocks(self.states), 1, variant.lanes))
         carried.flat[: len(after)] = after * 2 ** (kernels.RATIO_HEADROOM + kernels.JOINT_HEADROOM)
-        length *= counts is not None
-        leaving, entering = self.table(length), variant.plain.table(length, self.states)
+        counted = 0 if counts is None else length
+        leaving, entering = self.table(counted), variant.plain.table(counted, self.states)
         given = self._rebased(slots), steps, self.end.table if end is None else end, self.states
         kernels.smooth(variant, slots, *given, carried, beliefs.ravel(), leaving, entering, self.table(2))
         if counts is not None:

@@ -82,7 +82,7 @@ class Scaled(BlockSemiring):
     """Ordinary floats: the fastest, and right as long as no number that matters underflows."""
 
     zero = (0.0,)
-    # A likelihood too small for a float can still make a belief that is not. This keeps every such one.
+    # A likelihood too small for a float can still make a belief that is not, so none of those may be lost.
     headroom = 760
 
     @property
