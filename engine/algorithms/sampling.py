@@ -48,7 +48,6 @@ class RowIntervals:
         for length in np.unique(lengths[lengths > 0]):  # Rows of one length are done together.
             cells = self.starts[:-1][lengths == length, None] + np.arange(length)
             self.edges[cells] = upper_edges(values[cells])
-        self._keys = rows + 1j * self.edges
         self._sums = np.bincount(rows, values, height).astype(float)
 
     @staticmethod
@@ -76,6 +75,10 @@ class RowIntervals:
         if self._sums.all():
             return self.columns[found]
         return np.where(self._sums[rows] > 0, np.append(self.columns, 0)[found], rows)
+
+    @cached_property
+    def _keys(self) -> Array:
+        return self.rows + 1j * self.edges
 
     def _search(self, rows: Ints, numbers: Floats) -> Ints:
         """Which cell holds each number. Complex numbers sort by row and then by edge, so one search does."""

@@ -11,6 +11,8 @@ from ..base import Array, Bools, Floats, Ints, limits
 from ..base.arrays import Joined
 from ..model import Model, Table
 from ..model.inputs import Belief
+from .kernels import Steps
+from .likelihoods import converted
 from .llvm.semirings import BlockSemiring, MaxPlus, Scaled
 from .packing import unpacked
 from .passes import ForwardSweep, backward_sweep, forward_sweep, is_worth_keeping
@@ -92,12 +94,11 @@ class Stretches:
         return scaled_or_extended(lambda ring: self._sweep(ring, predicted, encoded, steps))
 
     def walk_back(self, predicted: Floats, encoded: Array, states: Ints, ties: Bools) -> None:
-        """Fill in a best path through the first ticks of `encoded`, from its last state and first column."""
-        sweeper, ends = self._sweeper(MaxPlus), np.zeros(len(states) - 1, bool)
-        swept = sweeper.sweep(
-            sweeper.column(predicted).table, sweeper.likelihoods(encoded, 0, len(ends)), ends
-        )
-        sweeper.trace_back(swept.steps, int(states[-1]), states, ties[1:])
+        """Fill in a best path from its last state, given the `predicted` columns of the ticks before it."""
+        sweeper, length = self._sweeper(MaxPlus), len(predicted)
+        rows, likelihoods = converted(sweeper.variant, predicted)[0], sweeper.likelihoods(encoded, 0, length)
+        steps = Steps(likelihoods, np.zeros(length, bool), rows, np.empty(0))
+        sweeper.trace_back(steps, int(states[-1]), states, ties[1:])
 
     def _sweep(
         self, ring: type[BlockSemiring], predicted: Floats, encoded: Array, most: int

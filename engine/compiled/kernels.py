@@ -159,6 +159,15 @@ def alpha_at(variant: Variant, steps: Steps, step: int, block: int, lift: float)
 
 
 @inlined
+def _magnitude_at(variant: Variant, steps: Steps, step: int) -> float:
+    """The magnitude of an unnormalised column's total, before any lift."""
+    total = zero(variant)
+    for block in range(blocks_in(variant, steps.rows)):
+        total += tidied(alpha_at(variant, steps, step, block, 0.0))
+    return float(magnitude(summed(total)))
+
+
+@inlined
 def stopping_at(variant: Variant, steps: Steps, step: int, end: Floats) -> Any:
     """The sum of an unnormalised column times the `end` probabilities."""
     total, lift = zero(variant), steps.lifts[step]
@@ -292,10 +301,7 @@ def _rebase(variant: Variant, slots: Slots, rebased: Floats, steps: Steps, step:
     Both are folded into the `rebased` weights, which then lead from mantissas to mantissas in plain floats.
     Gives the lift. It is never 0, so that it marks the step.
     """
-    blocks, total = blocks_in(variant, bases), zero(variant)
-    for block in range(blocks):
-        total += tidied(alpha_at(variant, steps, step, block, 0.0))
-    lift: float = -magnitude(summed(total)) or 1.0
+    blocks, lift = blocks_in(variant, bases), -_magnitude_at(variant, steps, step) or 1.0
     for block in range(blocks):
         store(variant, bases, UNNORMALISED, block, alpha_at(variant, steps, step, block, lift))
     for block in range(blocks):
@@ -452,19 +458,21 @@ def trace_back(
     Gives the state at the first step. Where a sequence ends, its best last state is chosen afresh.
     `ties` says at which steps another state would have done as well. Only the pointers that are followed
     are worked out, which keeps the sweep quick.
+
+    Rows that have been kept since their sweep have been rescaled, so they come with no lifts, and what
+    each step leads to is worked out again.
     """
     column, lanes, blocks = workspace(variant, spare), lanes_in(variant), blocks_in(variant, end)
-    for step in range(len(steps.lifts) - 1, -1, -1):
+    is_kept = not len(steps.lifts)
+    for step in range(len(steps.ends) - 1, -1, -1):
         at = unsigned(step)
+        lift = LIFTED_TO - _magnitude_at(variant, steps, step) if is_kept else steps.lifts[at]
         for block in range(blocks):
-            store(
-                variant, column, UNNORMALISED, block, alpha_at(variant, steps, step, block, steps.lifts[at])
-            )
+            store(variant, column, UNNORMALISED, block, alpha_at(variant, steps, step, block, lift))
         block, lane = 0 if is_small(variant) else state // lanes, state & (lanes - 1)
-        own, bar = (
-            action_after(variant, steps, step) * blocks + block,
-            least_tied(load(variant, steps.rows, step + 1, block)),
-        )
+        own = action_after(variant, steps, step) * blocks + block
+        best = into(variant, slots, column, own) if is_kept else load(variant, steps.rows, step + 1, block)
+        bar = least_tied(best)
         if steps.ends[at]:
             state, is_tied = _last_winner(
                 variant, column, least_tied(stopping_at(variant, steps, step, end)), end

@@ -228,9 +228,13 @@ class ParticleSweep:
 
     def __init__(self, model: Model, settings: ParticleSettings, random: RandomStream) -> None:
         self._model, tables, rule = model, model.transitions.values(), settings.rule
-        sums = np.concatenate([table.sums for table in tables])
+        sums, intervals = (
+            np.concatenate([table.sums for table in tables]),
+            [each.intervals for each in tables],
+        )
+        progress.report(0, 1)
         self._options = ParticleOptions(
-            guided([table.intervals for table in tables]),
+            guided(intervals),
             log(sums),
             bool(np.ptp(sums) <= _EVEN * sums.max()),
             random.key,

@@ -3,9 +3,10 @@
 import json
 import uuid
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, fields
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -116,15 +117,23 @@ def _json(value: Any) -> Iterator[bytes]:
     if isinstance(value, bytes):
         yield value
     elif isinstance(value, dict):
-        pairs = (b'"%s":%s' % (key.encode(), b"".join(_json(each))) for key, each in value.items())
-        yield from (b"{", b",".join(pairs), b"}")
+        pairs = (chain([b'"%s":' % key.encode()], _json(each)) for key, each in value.items())
+        yield from _bracketed(b"{", pairs, b"}")
     elif isinstance(value, list):
-        yield from (b"[", b",".join(b"".join(_json(each)) for each in value), b"]")
+        yield from _bracketed(b"[", map(_json, value), b"]")
     elif isinstance(value, tuple):
         runs = (value[at : at + VALUES_AT_A_TIME] for at in range(0, len(value), VALUES_AT_A_TIME))
-        yield from (b"[", b",".join(_listed(run)[1:-1] for run in runs), b"]")
+        yield from _bracketed(b"[", ([_listed(run)[1:-1]] for run in runs), b"]")
     else:
         yield json.dumps(value).encode()
+
+
+def _bracketed(opening: bytes, items: Iterable[Iterable[bytes]], closing: bytes) -> Iterator[bytes]:
+    yield opening
+    for number, pieces in enumerate(items):
+        yield b"," if number else b""
+        yield from pieces
+    yield closing
 
 
 def _listed(values: tuple[Any, ...]) -> bytes:

@@ -325,7 +325,7 @@ class Recursion:
         inputs, ring, ticks = self.inputs, self.ring, np.arange(start + 1, start + len(states))
         if self._stretches and not failure:
             with _or_else_numpy():
-                self._stretches.walk_back(predicted[0], inputs.encoded[start:], states, ties)
+                self._stretches.walk_back(predicted, inputs.encoded[start:], states, ties)
                 return
         delta = ring.normalise(ring.times(predicted, inputs.relative_likelihoods(ticks)[0]))[0]
         for row, table in reversed(list(enumerate(inputs.transitions(start + 1, start + len(states))))):

@@ -1,5 +1,6 @@
 """All that has been computed for one sequence of one document. Only the engine thread touches it."""
 
+import math
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
@@ -197,8 +198,9 @@ class Run:
 
 
 def _shared_ticks(one: Array, other: Array) -> int:
-    """How many encoded ticks at the start are the same. Bytes are compared, since NaN is not itself."""
+    """How many encoded ticks at the start are the same. Bits are compared, since NaN is not itself."""
     length = min(len(one), len(other))
-    first, second = (np.ravel(each[:length]).view(np.uint8) for each in (one, other))
+    word = f"u{math.gcd(8, one.itemsize)}"
+    first, second = (np.ravel(each[:length]).view(word) for each in (one, other))
     differs = first != second
     return int(differs.argmax()) // (len(first) // length) if differs.any() else length

@@ -92,6 +92,7 @@ class Worker:
                     frames = request.job(run)
                     if request.later_job:
                         early.append(Reply(request, frames, is_early=True))
+                        progress.report(0, 1)  # Frames that are late already do not wait at all.
                         frames = frames + request.later_job(run)
                     reply = Reply(request, frames)
             except progress.Abandoned:

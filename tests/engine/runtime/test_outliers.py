@@ -10,6 +10,7 @@ from hmmlab.engine.explain.nodes import NodeKind
 from hmmlab.engine.explain.view_options import Detail, Span, ViewOptions
 from hmmlab.engine.frames.path_lists import path_list
 from hmmlab.engine.frames.trellis import trellis_frame
+from hmmlab.engine.runtime.trellis import Trellis
 from hmmlab.engine.stepping.run import Run
 from hmmlab.engine.stepping.timelines import Cursor
 
@@ -50,6 +51,21 @@ def test_an_outlier_that_only_an_unreachable_state_could_explain(outlier, compil
 
     with sweeps(compiled=compiled):
         assert decoded(outlier) == decoded(MILD)
+
+
+@pytest.mark.parametrize("outlier", OUTLIERS)
+@pytest.mark.parametrize("states", [3, 8, 20])
+def test_the_window_walks_back_through_an_outlier_as_through_a_mild_one(outlier, states):
+    """The state that would best explain the outlier cannot be reached, so every score plunges."""
+    moves = np.random.default_rng(states).dirichlet(np.ones(states), states)
+    moves[:, -1], moves[-1, -1] = 0, 1
+    spreads = [*np.linspace(1, 1.5, states - 1), 9]
+    parts = [1] + [0] * (states - 1), moves / moves.sum(axis=1, keepdims=True), np.linspace(0, 3, states)
+    model = Model.gaussian(*parts, spreads)
+    expected = hmmlab.viterbi(model, around(MILD) * 3)
+    with sweeps(compiled=True):
+        found = Trellis.of(model, around(outlier) * 3).best_path(30)
+    assert (found.states.tolist(), found.tied) == (expected.path.tolist(), False)
 
 
 @backends
