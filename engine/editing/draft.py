@@ -17,6 +17,7 @@ from ..model.per_tick import PerTick
 from ..model.scenes import scenes_in_state_order, scenes_without_sequence
 
 _MOST_PROBLEMS = 200
+_BYTES_A_CELL, _BYTES_A_TICK = 60, 30  # With the arrays that are made from it, and remembered.
 Extra = TypeVar("Extra")
 
 
@@ -43,6 +44,16 @@ class Draft(DocumentParts[ModelParts]):
     def sequence(self, index: int) -> Sequence:
         """A document with no sequences shows an empty one, which the first edit makes real."""
         return self.sequences[index] if index < len(self.sequences) else Sequence()
+
+    def bytes_beyond(self, other: "Draft") -> int:
+        """Roughly how much memory it takes that is not shared with the `other` draft."""
+        tables = set(map(id, other.model.tables.values()))
+        cells = sum(each.values.size for each in self.model.tables.values() if id(each) not in tables)
+        if self.sequences is other.sequences:
+            return _BYTES_A_CELL * int(cells)
+        sequences = set(map(id, other.sequences))
+        ticks = sum(len(each) for each in self.sequences if id(each) not in sequences)
+        return _BYTES_A_CELL * int(cells) + _BYTES_A_TICK * ticks
 
     def check_has(self, part: str) -> None:
         """An edit that was made in the background may find that its action or sensor has gone."""

@@ -57,13 +57,15 @@ def what_if(
         selection = Selection(node.kind, node.index, selection.tick if selection.kind is node.kind else None)
     # Logs never need fractions.
     asked = replace(options, selection=selection, style=replace(style, form=Form.LOG), wants_working=False)
+    run: Run | None = None  # Each takes over the memory of the last.
 
     def at(x: float, *, is_a_point: bool) -> tuple[Number | None, bytes | None]:
         """The number, and the best path as far as the cursor has observed."""
+        nonlocal run
         if not (document := variation.at(x, rounds=False).document):
             return None, None
         try:
-            run = Run(document, sequence, repeats=STEPS)
+            run = Run(document, sequence, run, STEPS)
             found = explain(run, asked) if is_a_point else None
             tick = run.length if options.cursor.back else min(options.cursor.tick, run.length)
             has_path = tick and not is_sketch and last_observed(run, options) == tick

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -95,8 +95,8 @@ class Table(Summarised):
 
     @cached_property
     def intervals(self) -> RowIntervals:
-        """For drawing from its rows."""
-        return RowIntervals(self.shape[0], *self.entries, self.exact_cells)
+        """For drawing from its rows. They refer to a copy, as a cycle would keep all of this in memory."""
+        return RowIntervals(self.shape[0], *self.entries, replace(self).exact_cells)
 
     def cells(self, rows: Ints, columns: Ints, ring: Semiring) -> Array:
         """The cells at (rows[k], columns[k]), in a semiring."""

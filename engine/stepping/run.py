@@ -46,6 +46,8 @@ class Run:
         self._slots: dict[str, tuple[object, Any]] = {}
         self._rows: dict[Hashable, tuple[Ints, Floats]] = {}
         self.distances: dict[int, float] = {}  # Between the exact belief and the particles', by tick.
+        if earlier:  # What it remembers may refer back to it, and would keep it in memory.
+            earlier._remembered, earlier._slots = {}, {}
         if earlier and "trellis" in vars(earlier):
             with suppress(RoundedRows):
                 if earlier.model == self.model:

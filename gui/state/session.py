@@ -1,10 +1,12 @@
 """The open document: its draft, its file, and the edits that can be undone."""
 
+from bisect import bisect_right
 from collections.abc import Callable
+from itertools import accumulate, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from ...engine.base import Message, Refusal
@@ -14,6 +16,10 @@ from ...engine.model import Model, Sequence
 from ..language import tr
 
 Edit = Callable[[Draft], Draft]
+
+# Each edit of a large table or sequence keeps a copy of it, which would soon fill the memory.
+_MOST_BYTES_TO_UNDO = 2**30
+_FEWEST_EDITS_TO_UNDO = 5
 
 
 class _State(NamedTuple):
@@ -38,6 +44,7 @@ class Session(QObject):
         self.typing: Edit | None = None
         self.unfinished_row: tuple[str, int] | None = None  # Of the table that is being typed in.
         self._state = _State(Draft.of(blank(1, 1)), 0)
+        self._bytes_pushed = 0  # At least what the undo stack holds.
 
     @property
     def draft(self) -> Draft:
@@ -115,8 +122,33 @@ class Session(QObject):
         if draft != self.draft:
             wanted = self.sequence_index if sequence is None else sequence
             index = min(wanted, max(0, len(draft.sequences) - 1))
-            self.undo_stack.push(_EditCommand(name, self, self._state, _State(draft, index), undo_group))
+            edit = _EditCommand(name, self, self._state, _State(draft, index), undo_group)
+            self._bytes_pushed += edit.size
+            self.undo_stack.push(edit)
+            if self._bytes_pushed > _MOST_BYTES_TO_UNDO and self.undo_stack.canUndo():  # Not within a macro.
+                self._forget_oldest_edits()
         return None
+
+    def _forget_oldest_edits(self) -> None:
+        """Qt cannot drop the bottom of a stack, so the latest edits are pushed again."""
+        stack = self.undo_stack
+        commands = map(stack.command, reversed(range(stack.count())))
+        edits: list[Any] = list(takewhile(lambda each: isinstance(each, _EditCommand), commands))
+        sizes = list(accumulate(edit.size for edit in edits))
+        count = max(_FEWEST_EDITS_TO_UNDO, bisect_right(sizes, _MOST_BYTES_TO_UNDO))
+        self._bytes_pushed = sum(edit.size for edit in edits[:count])
+        if count >= len(edits):
+            return
+        # Only the latest may still merge with what follows.
+        kept = [edit.copy(self, merges=edit is edits[0]) for edit in reversed(edits[:count])]
+        clean = stack.cleanIndex() - (stack.count() - count)
+        with QSignalBlocker(self):
+            stack.clear()
+            stack.resetClean()
+            for number, edit in enumerate(kept):
+                if number == clean:
+                    stack.setClean()
+                stack.push(edit)
 
     def restore(self, state: _State) -> None:
         self._state = state
@@ -134,6 +166,16 @@ class _EditCommand(QUndoCommand):
         self._before = before
         self._after = after
         self._undo_group = undo_group
+
+    @property
+    def size(self) -> int:
+        """The bytes that forgetting it would free."""
+        return self._before.draft.bytes_beyond(self._after.draft)
+
+    def copy(self, session: Session, *, merges: bool) -> "_EditCommand":
+        return _EditCommand(
+            self.text(), session, self._before, self._after, self._undo_group if merges else None
+        )
 
     def redo(self) -> None:
         self._restore(self._after)
