@@ -127,7 +127,7 @@ class Categorical(Emission):
             likelihoods[encoded == code] = self.table.exact_cells(range(count), [code] * count)
         return likelihoods
 
-    def sample(self, path: Ints, random: np.random.Generator) -> Ints:
+    def sample(self, path: Ints, random: "np.random.Generator") -> Ints:
         drawn = self.table.intervals.pick(path, random.random(len(path)))
         return np.where(self.table.sums[path] > 0, drawn, MISSING)
 
@@ -147,7 +147,7 @@ class Categorical(Emission):
     def counted(self, encoded: Array, row: int, column: int, learnt: Table) -> Floats:
         return np.where(self.seen(encoded), encoded == column, np.nan)
 
-    def groups(self, encoded: Array, size: int, random: np.random.Generator) -> Floats:
+    def groups(self, encoded: Array, size: int, random: "np.random.Generator") -> Floats:
         return np.asarray(random.dirichlet(np.ones(size), len(self.symbols))[encoded])
 
     @cached_property

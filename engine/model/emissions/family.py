@@ -277,7 +277,7 @@ class Emission(Summarised, ABC):
         )
 
     @abstractmethod
-    def sample(self, path: Ints, random: np.random.Generator) -> Array:
+    def sample(self, path: Ints, random: "np.random.Generator") -> Array:
         """Encoded observations, one from each state of `path`."""
 
     def resized(self, size: int) -> Self:
@@ -305,7 +305,7 @@ class Emission(Summarised, ABC):
         return None
 
     @abstractmethod
-    def groups(self, encoded: Array, size: int, random: np.random.Generator) -> Floats:
+    def groups(self, encoded: Array, size: int, random: "np.random.Generator") -> Floats:
         """A random γ, ticks × states, that gives similar observations to one state. Learning starts here."""
 
 

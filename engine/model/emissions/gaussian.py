@@ -241,7 +241,7 @@ class Gaussian(Numeric):
         values = np.union1d(np.linspace(low, high, _POINTS_ON_A_CURVE), peaks.clip(low, high))
         return values, np.exp(normal.independent_log_densities(values[:, None], means, sds))
 
-    def sample(self, path: Ints, random: np.random.Generator) -> Floats:
+    def sample(self, path: Ints, random: "np.random.Generator") -> Floats:
         noise = random.standard_normal((len(path), len(self.names)))
         if not self.full:
             return np.asarray(self.means[path] + self.sds[path] * noise)

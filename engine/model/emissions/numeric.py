@@ -73,7 +73,7 @@ class Numeric(Emission):
         # Feature by feature: a reduction along short rows is several times slower.
         return np.asarray(~reduce(np.logical_and, map(np.isnan, encoded.T)))
 
-    def groups(self, encoded: Array, size: int, random: np.random.Generator) -> Floats:
+    def groups(self, encoded: Array, size: int, random: "np.random.Generator") -> Floats:
         """As in k-means++: each centre is drawn with a weight that grows with its distance from the rest."""
         middles, scales = middle_and_scale(encoded)
         points = np.nan_to_num((encoded - middles) / scales).clip(-LARGEST, LARGEST)

@@ -107,7 +107,7 @@ class Poisson(Numeric):
         counts = np.unique(np.linspace(first, last, _POINTS_ON_A_CURVE).round())
         return counts, np.exp(self._log_masses(counts))
 
-    def sample(self, path: Ints, random: np.random.Generator) -> Floats:
+    def sample(self, path: Ints, random: "np.random.Generator") -> Floats:
         return np.minimum(random.poisson(self.means[path]), MOST)
 
     def prepare(self, encoded: Array) -> Floats:

@@ -172,13 +172,13 @@ class Sensors(Tableless):
     def exact_likelihoods(self, encoded: Array) -> Array:
         return reduce(np.multiply, (part.exact_likelihoods(own) for part, own in self._paired(encoded)))
 
-    def sample(self, path: Ints, random: np.random.Generator) -> Floats:
+    def sample(self, path: Ints, random: "np.random.Generator") -> Floats:
         return np.column_stack([part.sample(path, random) for part in self.parts]).astype(float)
 
     def seen(self, encoded: Array) -> Bools:
         return reduce(np.logical_or, (part.seen(own) for part, own in self._paired(encoded)))
 
-    def groups(self, encoded: Array, size: int, random: np.random.Generator) -> Floats:
+    def groups(self, encoded: Array, size: int, random: "np.random.Generator") -> Floats:
         """The groups that one sensor, picked at random, makes of its own readings."""
         part, own = self._paired(encoded)[random.integers(len(self.parts))]
         return part.groups(own, size, random)

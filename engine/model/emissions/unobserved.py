@@ -74,11 +74,11 @@ class Unobserved(Tableless):
     def exact_likelihoods(self, encoded: Array) -> Array:
         return np.full((len(encoded), self.table.shape[0]), Fraction(1))
 
-    def sample(self, path: Ints, random: np.random.Generator) -> Array:
+    def sample(self, path: Ints, random: "np.random.Generator") -> Array:
         return np.zeros(len(path), np.intp)
 
     def seen(self, encoded: Array) -> Bools:
         return np.zeros(len(encoded), bool)
 
-    def groups(self, encoded: Array, size: int, random: np.random.Generator) -> Floats:
+    def groups(self, encoded: Array, size: int, random: "np.random.Generator") -> Floats:
         return np.full((len(encoded), size), 1 / size)

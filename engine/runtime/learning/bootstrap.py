@@ -86,7 +86,7 @@ def bootstrap(
     return ConfidenceIntervals(level, replicates, lows, highs, fit.model)
 
 
-def _data_like(fit: Fit, random: np.random.Generator) -> TrainingData:
+def _data_like(fit: Fit, random: "np.random.Generator") -> TrainingData:
     emission, sequences = fit.model.emission, []
     for index in fit.data.encoded.filled.tolist():
         real, actions = observed(fit.data.encoded[index]), getattr(fit.data.sequences[index], "actions", None)

@@ -161,18 +161,18 @@ def _fitted(
     return tied(start) if settings.initial == "stationary" else start
 
 
-def _stretches(ticks: int, size: int, random: np.random.Generator) -> Floats:
+def _stretches(ticks: int, size: int, random: "np.random.Generator") -> Floats:
     """Each state takes one short stretch of time."""
     length = max(2, min(30, ticks // size))
     since = np.arange(ticks)[:, None] - random.integers(max(1, ticks - length + 1), size=size)
     return np.asarray((since >= 0) & (since < length), float)
 
 
-def _random_transitions(model: Model, random: np.random.Generator, staying: float) -> dict[str, Table]:
+def _random_transitions(model: Model, random: "np.random.Generator", staying: float) -> dict[str, Table]:
     return {name: _random_table(table, random, staying) for name, table in model.transitions.items()}
 
 
-def _random_table(transition: Table, random: np.random.Generator, staying: float) -> Table:
+def _random_table(transition: Table, random: "np.random.Generator", staying: float) -> Table:
     if transition.is_sparse:
         rows, columns, _ = transition.entries
         return transition.with_only(rows, columns, random.uniform(0.5, 1, len(rows)))
