@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from .language import tr
 from .widgets.dialogs import message_box
 
-# Our own methods are in lower case, so any other is one of Qt's, as are these.
 _ONE_WORD_HANDLERS = ("data", "event", "flags", "paint")
 
 
@@ -45,7 +44,7 @@ class CrashReporter:
 
 
 def guard_handlers() -> None:
-    """Wrap the event handlers of every imported class of ours. Call it before any instance is made.
+    """Wrap the event handlers of our imported classes and pyqtgraph's, before any instance is made.
 
     On Python 3.11, an error that the interpreter raises is not yet an exception object until something
     catches it, and PySide (6.8 to 6.12 at least) reads it as one. Catching it once on its way out is enough.
@@ -53,10 +52,17 @@ def guard_handlers() -> None:
     if sys.version_info >= (3, 12):
         return
     for kind in set(_descendants(QObject)):
-        for name, method in list(vars(kind).items()) if kind.__module__.startswith("hmmlab.") else ():
-            is_handler = name in _ONE_WORD_HANDLERS or not name.islower()
-            if is_handler and isinstance(method, FunctionType) and not hasattr(method, "__wrapped__"):
+        for name, method in list(vars(kind).items()):
+            is_unguarded = isinstance(method, FunctionType) and not hasattr(method, "__wrapped__")
+            if is_unguarded and _is_handler(kind.__module__.partition(".")[0], name):
                 setattr(kind, name, _guarded(method))
+
+
+def _is_handler(package: str, name: str) -> bool:
+    """Whether Qt calls this method. Our own are in lower case, so any other in our classes is Qt's."""
+    if package == "pyqtgraph":
+        return name in (*_ONE_WORD_HANDLERS, "boundingRect", "itemChange") or name.endswith("Event")
+    return package == "hmmlab" and (name in _ONE_WORD_HANDLERS or not name.islower())
 
 
 def _descendants(kind: type) -> Iterator[type]:

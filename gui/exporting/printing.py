@@ -42,7 +42,7 @@ def pdf_bytes(say: Say, handouts: Sequence[Handout], each_on_a_new_page: bool) -
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     try:
-        writer.setCreator("HMM Lab")
+        writer.setCreator("HMM Lab sheets")  # Not as a figure is marked, since a figure may replace a figure.
         writer.setResolution(_DOTS_AN_INCH)
         writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
         writer.setPageMargins(QMarginsF(*[_MARGIN_MILLIMETRES] * 4), QPageLayout.Unit.Millimeter)

@@ -210,6 +210,16 @@ def test_a_figure_replaces_only_a_figure(export, capsys, name, other):
     assert output.read_bytes() == other and "holds something else" in capsys.readouterr().err
 
 
+def test_a_figure_does_not_replace_printed_sheets(tmp_path, capsys):
+    assert (
+        run_command(["sheets", str(BOXES), "--exercise", "viterbi", "--count", "2", "-o", str(tmp_path)]) == 0
+    )
+    printed = min(tmp_path.glob("*.pdf"))
+    held = printed.read_bytes()
+    assert run_command(["export", str(BOXES), "-o", str(printed)]) == 2
+    assert printed.read_bytes() == held and "holds something else" in capsys.readouterr().err
+
+
 def test_png_pdf_and_gif(export):
     with Image.open(export(BOXES, "out.PNG", "--size", "1000x600")) as image:
         assert image.width == 2000 and len(image.getcolors(2**20)) > 100

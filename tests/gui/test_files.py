@@ -120,7 +120,7 @@ from PySide6.QtWidgets import QWidget
 from hmmlab.gui.application import prepare_application
 
 class Faulty(QWidget):
-    __module__ = "hmmlab.faulty"
+    __module__ = sys.argv[1]
 
     def event(self, event):
         return super().event(event)
@@ -135,8 +135,10 @@ application.exec()
 """
 
 
-def test_an_error_in_a_nested_event_handler_is_reported_and_does_not_crash():
-    done = subprocess.run([sys.executable, "-c", FAULTY_PAINT], capture_output=True, text=True, timeout=100)
+@pytest.mark.parametrize("module", ["hmmlab.faulty", "pyqtgraph.faulty"])
+def test_an_error_in_a_nested_event_handler_is_reported_and_does_not_crash(module):
+    command = [sys.executable, "-c", FAULTY_PAINT, module]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=100)
     assert done.returncode == 0 and "ZeroDivisionError" in done.stdout
 
 
