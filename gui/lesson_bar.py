@@ -93,6 +93,15 @@ class LessonBar(QFrame):
             scene = Scene(caption.toPlainText().strip(), view, question.text().strip(), asks.value)
             lesson.add(scene) if at is None else lesson.rewrite(at, scene)
 
+        def check() -> None:
+            """A question needs a view that gives its answer. Any guess shows whether this one does."""
+            explanation, guess = self._explanation(), "0" if asks.value == "number" else 0
+            is_asked = bool(question.text().strip()) and (at is None or retakes.isChecked())
+            is_unanswered = is_asked and not (explanation and self._answer(explanation, guess))
+            form.rows.setRowVisible(advice, is_unanswered)
+            form.ok_button.setEnabled(not is_unanswered)
+
+        advice = label(tr("This view gives no such answer. First click the node to ask about."), wraps=True)
         fields: dict[str, QWidget] = {
             tr("Caption"): caption,
             tr("Question"): question,
@@ -102,9 +111,13 @@ class LessonBar(QFrame):
             "A scene keeps the tab, the cursor, the selection and the notation. "
             "A question is put first, with the cursor one step earlier."
         )
-        FormDialog(
+        form = FormDialog(
             self.window(), tr("Scene"), about, fields | ({} if at is None else {"": retakes}), confirmed
         )
+        form.rows.addRow(advice)
+        for changed in (question.textChanged, asks.currentIndexChanged, retakes.toggled):
+            changed.connect(check)
+        check()
 
     def _refresh(self) -> None:
         lesson, scene, self._guess = self._lesson, self._lesson.scene, None
@@ -174,8 +187,7 @@ class LessonBar(QFrame):
         if self._guess is None or not self._tab_area.is_settled:
             return
         guess, self._guess = self._guess, None
-        cards = self._tab_area.tab.findChildren(ExplanationCard)
-        explanation = next((card.explanation for card in cards if card.isVisible()), None)
+        explanation = self._explanation()
         states = self._workspace.session.draft.model.states
         said = guess if isinstance(guess, str) else states[guess]
         if explanation is None or (answer := self._answer(explanation, guess)) is None:
@@ -184,6 +196,10 @@ class LessonBar(QFrame):
             self.verdict.setText(tr("✓ You said {guess}, and that is right.", guess=said))
         else:
             self.verdict.setText(tr("You said {guess}, and it is {answer}.", guess=said, answer=answer[0]))
+
+    def _explanation(self) -> Explanation | None:
+        cards = self._tab_area.tab.findChildren(ExplanationCard)
+        return next((card.explanation for card in cards if card.isVisible()), None)
 
     def _answer(self, explanation: Explanation, guess: str | int) -> tuple[str, bool] | None:
         """The answer as text, and whether the guess agrees; None if the view explains no such thing."""

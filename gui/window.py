@@ -127,6 +127,7 @@ class MainWindow(QMainWindow):
         self._widen_editor(self.editor.wanted_width(int(0.36 * self.width())) - USUAL_WIDTH)
 
     def _widen_editor(self, extra: int) -> None:
+        self._splitter.refresh()  # Or an editor that has just been shown would have no width yet.
         editor, tabs = self._splitter.sizes()
         if self.editor.isVisible():
             own = editor - self._widened

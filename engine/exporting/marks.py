@@ -178,7 +178,11 @@ def _marked_file(path: Path, name: str, exercises: Mapping[int, Exercise]) -> Ma
     number = next(iter([each for each in claimed if each in same] or same or claimed), None)
     if number is None:
         return Marked(None, name, UNKNOWN)
-    return _marked(document, exercises[number], Marked(number, name, MARKED))
+    exercise = exercises[number]
+    if document.model != exercise.run.model and _sequence_in(document, exercise) is None:
+        template = "It has neither the model nor the observations of sheet {number}. Is this the right set?"
+        return Marked(None, name, UNKNOWN, notes=(Message(template, number=number),))
+    return _marked(document, exercise, Marked(number, name, MARKED))
 
 
 def _changes(document: Document, exercise: Exercise) -> Iterator[Message]:

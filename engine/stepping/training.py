@@ -29,6 +29,7 @@ _SECONDS_BETWEEN_YIELDS = 0.15
 _MOST_MATCHED = 100
 _MOST_KEPT_CELLS = 30_000_000
 _SAME_MAXIMUM = 0.01
+_NEARLY_LEARNT, _ITERATIONS_TO_TELL = 0.1, 10  # A fit gains less than this in ln P(O) from so many more.
 
 
 class Method(Enum):
@@ -148,7 +149,7 @@ def learn(
 
 
 def intervals(document: Document, training: TrainingOptions, replicates: int) -> ConfidenceIntervals:
-    """Bootstrap intervals around the document's model, as if it had just been learnt with these options."""
+    """Bootstrap intervals around the document's model, which these options must learn from its data."""
     model = training.start(document.model)
     data, settings = TrainingData(model, document.sequences), training.settings(model)
     # Left to the default, π is stationary if it was fitted so.
@@ -156,9 +157,14 @@ def intervals(document: Document, training: TrainingOptions, replicates: int) ->
         model, data, keeps_zeros=False
     )
     fit = Fit.of(each_iteration(model, data, settings), data, settings)
-    return bootstrap(
-        replace(fit, from_labels=training.method is Method.COUNTING), replicates, seed=training.seed
-    )
+    is_counted = training.method is Method.COUNTING
+    further = replace(settings, iterations=_ITERATIONS_TO_TELL)
+    *_, best = count(model, data, settings) if is_counted else each_iteration(model, data, further)
+    # The intervals' width comes from this data's length, so they would be false of a fit to any other.
+    if not best.log_likelihood - fit.log_likelihood < _NEARLY_LEARNT:
+        template = "these tables were not learnt from these observations, so first apply a result under Fit"
+        raise Refusal(Message(template))
+    return bootstrap(replace(fit, from_labels=is_counted), replicates, seed=training.seed)
 
 
 def _iterations(model: Model, data: TrainingData, training: TrainingOptions) -> Iterator[Iteration]:

@@ -76,14 +76,15 @@ class Lesson(QObject):
         self.show(shown, may_ask=False)
 
     def _follow(self) -> None:
-        """After an edit or an undo, stay with the scene on show, wherever it now is."""
+        """After an edit or an undo, stay with the scene on show, or with the one before if it has gone."""
         scenes, before, scene = self._session.draft.scenes, self.scenes, self.scene
         if scenes is before:
             return
         self.scenes = scenes
         if scene and scene in scenes:
             self.index = scenes.index(scene)
-        elif len(scenes) != len(before):
-            self.index = None
+        elif len(scenes) != len(before) and self.index is not None:
+            self.index = min(max(self.index - 1, 0), len(scenes) - 1) if scenes else None
+            self.is_asking = False
         self.is_asking &= bool(self.scene and self.scene.question)
         self.changed.emit()

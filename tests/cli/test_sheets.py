@@ -175,6 +175,20 @@ def test_a_class_is_marked_against_the_lecturers_models(sheets, tmp_path):
     assert chinese[6]["提交情况"] == "未提交" and not re.search("slip|error", str(chinese))
 
 
+def test_the_files_of_another_set_are_not_marked(sheets, tmp_path):
+    folder, other = sheets(count=3), tmp_path / "other"
+    assert (
+        run_command(["sheets", str(BOXES), "--count", "3", "--seed", "7", "--length", "9", "-o", str(other)])
+        == 0
+    )
+    (tmp_path / "in").mkdir()
+    for path in other.glob("hand-out/*.hmm.json"):
+        hmmlab.save(worked(hmmlab.load(path)), tmp_path / "in" / path.name)
+    rows = marks(folder)
+    assert [row["status"] for row in rows] == ["not handed in"] * 3 + ["not a sheet of this set"] * 3
+    assert all("right set" in row["notes"] and not row["right"] for row in rows[3:])
+
+
 def test_marking_names_a_wrong_folder_and_spares_another_table(sheets, tmp_path, capsys):
     folder, grades = sheets(count=1), tmp_path / "grades.csv"
     grades.write_text("name,grade\n")

@@ -106,6 +106,16 @@ def test_the_bootstrap_can_be_cancelled_and_its_intervals_go_with_the_model(lab)
     assert card.result is None
 
 
+def test_the_bootstrap_refuses_a_model_that_was_learnt_from_other_data(lab):
+    fit = hmmlab.baum_welch(TRUTH, [RETURNS], initial="stationary")
+    lab.show_model(fit.model, hmmlab.sample(TRUTH, 80, seed=5))
+    lab.show_tab("Learn")
+    lab.show_page("Diagnostics")
+    card = lab.tab.diagnostics.intervals
+    lab.click(card.run_button)
+    assert card.result is None and "not learnt from these observations" in card.verdict.text()
+
+
 def test_selection_holds_out_the_end_and_takes_the_settings_of_the_menu(lab):
     lab.show_model(TRUTH, RETURNS)
     lab.show_tab("Learn")

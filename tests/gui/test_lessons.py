@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QSettings, Qt, QUrl
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
 import hmmlab
@@ -25,6 +26,26 @@ def add_scene(lab, caption, question=""):
     lab.press("Tab")
     lab.type(question)
     lab.accept_dialog()
+
+
+def test_undoing_a_new_scene_goes_back_to_the_one_before(lab):
+    add_scene(lab, "First")
+    add_scene(lab, "Second")
+    lab.press("Ctrl+Z")
+    assert lab.window.lesson_bar.isVisible() and lab.window.lesson_bar.caption.text() == "First"
+    lab.press("Ctrl+Z")
+    assert not lab.window.lesson_bar.isVisible()
+
+
+def test_a_question_needs_a_view_that_answers_it(lab):
+    for tab, is_answered in (("Model", False), ("Forward", True)):
+        lab.show_tab(tab)
+        lab.menu("Lessons", "Scenes", "Add This View")
+        assert lab.dialog().ok_button.isEnabled()
+        QTest.keyClicks(lab.dialog().fields["Question"], "How likely?")
+        assert lab.dialog().ok_button.isEnabled() == is_answered
+        lab.dialog().reject()
+        lab.come_back()
 
 
 def test_the_first_launch_invites_until_a_lesson_is_taken(open_window):

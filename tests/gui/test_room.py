@@ -57,6 +57,16 @@ def test_presenting_enlarges_the_tables_and_cuts_no_path(lab):
     assert [name[0] for name in path_as_shown(lab.tab.paths.table, 0).split()] == list("RRCCRRRR")
 
 
+def test_an_editor_that_is_shown_again_has_room_for_all_that_it_holds(lab):
+    usual = lab.editor.width()
+    lab.press("F4", "F4")
+    assert lab.editor.width() == usual
+    lab.press("F5", "F4")
+    assert lab.editor.scroller.widget().width() <= lab.editor.scroller.viewport().width()
+    lab.press("Esc")
+    assert lab.editor.width() == usual
+
+
 def test_a_rank_does_not_run_into_a_path_of_numbers(lab):
     lab.open_example("boxes")
     lab.show_tab("Viterbi")

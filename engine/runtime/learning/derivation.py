@@ -179,7 +179,9 @@ def _note(iteration: Iteration, part: str, row: int, column: int) -> Message | N
     if rules.is_stationary and part == "initial":
         return Message("π is not counted: it is the stationary distribution of A.")
     if rules.is_stationary and part == "transition":
-        return Message("This is near count / total, but A must also fit the start, since π follows from it.")
+        return Message(
+            "This is not simply count / total: A must also fit the start, since π follows from it."
+        )
     total = np.broadcast_to(estimate.totals, estimate.table.shape)[row, column]
     if total <= NEGLIGIBLE:
         return Message("Nothing was counted, so this value is kept as it was.")

@@ -51,7 +51,9 @@ def ask_for_page(window: QWidget, workspace: Workspace, tab_area: TabArea) -> No
                 lambda _: mention_export(window, path),
             )
 
-    about = tr("One file that steps in any browser, on a phone too, with nothing to install.")
+    about = tr(
+        "One file that steps in any browser, with nothing to install. It holds the model and its notes."
+    )
     fields = {tr("Contents"): what, say(playhead.timeline.unit): ticks, tr("Ticks"): of_run}
     form = FormDialog(window, tr("Interactive Page"), of_run.with_advice(about), fields, confirmed)
     offer_ticks(what.value)
