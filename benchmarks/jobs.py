@@ -8,7 +8,6 @@ and is spared the particle filter, which HMM Lab runs too. Peak memory needs Lin
 """
 
 import argparse
-import compileall
 import os
 import statistics
 import subprocess
@@ -199,8 +198,8 @@ def cost_of(words, folder, clock):
 def compared(job, folder, rounds, clock):
     """The median cost of our command, and of the script."""
     rivals = [*HMMLAB, *job.command.split()], [sys.executable, "-c", job.script]
-    cost_of(rivals[0], folder, clock)  # The kernels are compiled once, and kept.
-    costs = [[cost_of(words, folder, clock) for words in rivals] for _ in range(rounds)]
+    # The first round is not counted: it compiles our kernels, and any bytecode that either side lacks.
+    _, *costs = [[cost_of(words, folder, clock) for words in rivals] for _ in range(rounds + 1)]
     return [Cost(*map(statistics.median, zip(*side, strict=True))) for side in zip(*costs, strict=True)]
 
 
@@ -211,8 +210,7 @@ def main():
     parser.add_argument("--clock", choices=("wall", "processor"), default="wall")
     options = parser.parse_args()
     jobs, ratios = [JOBS[name] for name in options.jobs], []
-    for package in ("engine", "cli"):  # As an installation does.
-        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-c", f"JOBS = {options.jobs}{MAKE_INPUTS}"], cwd=folder, check=True)
         print("| Job | HMM Lab | The script | Speed | Memory |\n|---|---|---|---|---|")

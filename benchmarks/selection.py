@@ -4,7 +4,6 @@ hmmlearn runs in its faster, scaling mode, for at most 100 iterations at its def
 learnt and ours stationary, which alone would put its ln P(O) about 1 higher.
 """
 
-import compileall
 import json
 import os
 import statistics
@@ -59,8 +58,7 @@ def timed(*words):
 
 
 def main():
-    for package in ("engine", "cli"):  # As an installation does.
-        compileall.compile_dir(Path(hmmlab.__file__).parent / package, quiet=1)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Data | States | HMM Lab, s | hmmlearn, s | Our ln P(O) less theirs |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "data.csv")
@@ -70,8 +68,7 @@ def main():
             np.savetxt(file, rows, "%s", ",", header=headings, comments="")
             ours = *HMMLAB, "select", file, "--columns", headings, "--states", f"{least}-{most}", "--json"
             theirs = sys.executable, "-c", SCRIPT, file, family, least, most
-            timed(*ours, "--restarts", 1)  # The kernels are compiled once, and kept.
-            rounds = [(timed(*ours), timed(*theirs)) for _ in range(ROUNDS)]
+            _, *rounds = [(timed(*ours), timed(*theirs)) for _ in range(ROUNDS + 1)]  # The first compiles.
             mine, other = (statistics.median(each[side][0] for each in rounds) for side in (0, 1))
             scores = zip(json.loads(rounds[0][0][1])["rows"], rounds[0][1][1].split(), strict=True)
             gains = ", ".join(f"{fit['log_likelihood'] - float(score):z.2f}" for fit, score in scores)
