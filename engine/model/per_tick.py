@@ -1,18 +1,19 @@
 """A tuple of a million values that outlives many edits, and so remembers the arrays made from it."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base import Array, limits
+from ..base import Array, Ints, limits
 from .emissions import Emission, UnreadableObservation
 
 _FIRST_LOOK = 100
 _MOST_REMEMBERED = 3
 _MOST_NAMES = 50_000
+_SHORT = 100  # Ticks, for which an index of the names would not pay.
 
 
 class _Index(NamedTuple):
@@ -40,6 +41,8 @@ class _Reading(NamedTuple):
 
 class PerTick(tuple[Any, ...]):
     """A sequence's observations, actions or true states. Names are few, so each is looked up only once."""
+
+    _looked_up: tuple[tuple[str, ...] | None, Ints] = None, np.empty(0, np.intp)
 
     @staticmethod
     def of(values: Any) -> "PerTick":
@@ -70,10 +73,17 @@ class PerTick(tuple[Any, ...]):
         self._remember(_Reading(emission, encoded))
         return self
 
-    def looked_up(self, numbers: Mapping[Any, int]) -> Array:
-        """The number of each tick's value. Raises KeyError at the first that has none."""
-        values, places = self._index
-        return np.array([numbers[value] for value in values], np.intp).take(places)
+    def looked_up(self, names: tuple[str, ...]) -> Ints:
+        """The place of each tick's value among `names`, or −1 for None. Raises KeyError at any other."""
+        latest, codes = self._looked_up
+        if latest != names:
+            number_of = _numbered(names).__getitem__
+            if len(self) > _SHORT:
+                codes = np.fromiter(map(number_of, self._index.values), np.intp).take(self._index.places)
+            else:
+                codes = np.fromiter(map(number_of, self), np.intp, len(self))
+            self._looked_up = names, codes
+        return codes
 
     def replaced(self, changes: Mapping[Any, Any]) -> "PerTick":
         if "_index" not in vars(self):
@@ -138,3 +148,8 @@ class PerTick(tuple[Any, ...]):
         except UnreadableObservation as unreadable:
             tick = int((places == unreadable.tick - 1).argmax()) + 1
             raise UnreadableObservation(tick, unreadable.cause, unreadable.sensor) from None
+
+
+@lru_cache(4)
+def _numbered(names: tuple[str, ...]) -> dict[str | None, int]:
+    return {None: -1, **{name: number for number, name in enumerate(names)}}

@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from typing import Any
 
@@ -24,7 +23,6 @@ from .per_tick import PerTick
 MISSING = "?"
 BARE_WORD = r"""[^\s,，、;；\[\]"'][^\s,，、;；\[\]]*"""
 _IS_BARE = re.compile(BARE_WORD).fullmatch
-_SHORT = 100  # Ticks, for which an index of the names would not pay.
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +47,6 @@ class Sequence(Summarised):
     states: tuple[str | None, ...] | None = None
     labels: tuple[str, ...] | None = None
     actions: tuple[str | None, ...] | None = None
-    _paths: dict[tuple[str, ...], Ints] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "observations", PerTick.of(self.observations))
@@ -78,25 +75,20 @@ class Sequence(Summarised):
         """The index of the true state at each tick, or −1 where it is unknown."""
         if self.states is None:
             return None
-        if (path := self._paths.get(states)) is None:
-            try:
-                path = _looked_up(PerTick.of(self.states), states)
-            except KeyError as unknown:
-                name = unknown.args[0]
-                tick = self.states.index(name) + 1
-                message = Message('states, tick {tick}: "{name}" is not a state', tick=tick, name=name)
-                raise Refusal(message) from None
-            self._paths.clear()  # Only the latest is kept.
-            self._paths[states] = path
-        return path
+        try:
+            return PerTick.of(self.states).looked_up(states)
+        except KeyError as unknown:
+            [name] = unknown.args
+            template = 'states, tick {tick}: "{name}" is not a state'
+            raise Refusal(Message(template, tick=self.states.index(name) + 1, name=name)) from None
 
     def action_codes(self, model: ModelParts) -> Ints:
-        """The index of the action that leads into each tick; 0 where none does."""
+        """The index of the action that leads into each tick; −1 where none does."""
         given = PerTick.of((None,) * len(self) if self.actions is None else self.actions)
         if len(given) != len(self):
             raise _wrong_length("actions", len(given), len(self))
         try:
-            codes = _looked_up(given, model.actions)
+            codes = given.looked_up(model.actions)
         except KeyError as unknown:
             [name] = unknown.args
             raise WrongAction(given.index(name) + 1, unknown_action(name, model.actions)) from None
@@ -107,7 +99,7 @@ class Sequence(Summarised):
         if model.actions and codes[first:].min(initial=0) < 0:
             cause = Message("it is missing, and must be one of {actions}", actions=abridged(model.actions, 8))
             raise WrongAction(int(codes[first:].argmin()) + first + 1, cause)
-        return np.maximum(codes, 0)
+        return codes
 
     def check(self, model: ModelParts) -> None:
         self.encoded(model.emission)
@@ -117,18 +109,6 @@ class Sequence(Summarised):
         for part, values in (("states", self.states), ("labels", self.labels)):
             if values is not None and len(values) != len(self):
                 raise _wrong_length(part, len(values), len(self))
-
-
-def _looked_up(given: PerTick, names: tuple[str, ...]) -> Ints:
-    """The place of each among `names`, or −1 for None. Raises KeyError at the first that has none."""
-    if len(given) > _SHORT:
-        return given.looked_up(_numbered(names))
-    return np.fromiter(map(_numbered(names).__getitem__, given), np.intp, len(given))
-
-
-@lru_cache(4)
-def _numbered(names: tuple[str, ...]) -> dict[str | None, int]:
-    return {None: -1, **{name: number for number, name in enumerate(names)}}
 
 
 class WrongAction(Refusal):
@@ -197,7 +177,8 @@ def encode_together(sequences: Iterable[Sequence], emission: Emission) -> None:
 def with_actions(seen: Array, codes: Ints | int) -> Array:
     """One array of records, so that whatever slices or joins ticks keeps each with its action."""
     ticks = np.empty(len(seen), [("seen", seen.dtype, seen.shape[1:]), ("action", np.intp)])
-    ticks["seen"], ticks["action"] = seen, codes
+    ticks["seen"] = seen
+    np.maximum(codes, 0, out=ticks["action"])  # A tick that no action leads into gets the first.
     return ticks
 
 
