@@ -67,12 +67,16 @@ def _print(study: Study) -> None:
             f"{point.count:,}",
             *(f"{value:.4f}" for value in (point.mean, *point.band, point.worst)),
             f"{1000 * point.seconds:.2f}",
+            *[str(point.recovered)] * bool(study.kidnapping),
         ]
         for scheme in study.schemes
         for point in study.of_scheme(scheme)
     )
     title = "Total variation distance from the exact belief, averaged over the ticks"
-    print_table(title, ["resampling", "particles", "mean", "10%", "90%", "worst tick", "ms a run"], rows)
+    headings = ["resampling", "particles", "mean", "10%", "90%", "worst tick", "ms a run"]
+    print_table(title, headings + ["recovered"] * bool(study.kidnapping), rows)
     print(f"\nThe exact filter takes {1000 * study.exact_seconds:.2f} ms.")
+    if study.kidnapping:
+        print(f"{study.kidnapping.rule}.")
     for scheme in (scheme for scheme in study.schemes if scheme in SCHEMES):
         print(f"{study.verdict(scheme)} ({scheme}).")

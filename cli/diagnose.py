@@ -50,7 +50,8 @@ def run(options: Namespace) -> None:
     _print_surprises(document, diagnosis)
     if diagnosis.features:
         _print_residuals(diagnosis)
-    print(f"\nThe observations have ln P = {diagnosis.log_likelihood:.6f}.")
+    total, ticks = diagnosis.log_likelihood, max(1, diagnosis.seen.sum())
+    print(f"\nThe observations have ln P = {total:.6f}, or {total / ticks:.4f} a tick.")
     if diagnosis.verdict:
         print_verdict(diagnosis.verdict)
     else:

@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from ..algorithms.semiring import LOG
-from ..base import Floats, Limit, Message, Refusal, progress
+from ..base import Floats, Ints, Limit, Message, Refusal, progress
 from ..base.number_style import NumberStyle
 from ..model import Cell, Document, Emission, Model, Observation, Sequence
 from ..model.particle_settings import ParticleSettings
@@ -22,15 +24,15 @@ from .exercise import Exercise, Subject
 from .particles import ParticlePart, by_hand
 
 MOST_TICKS = Limit(30, Message("ticks in a fresh exercise"))
-# A sheet of a set has its number at the end of its title.
-SHEET_NUMBER = re.compile(r"\s*#(\d{1,9})\s*$")
+# The title of a sheet ends with its number and the code of its set, as in "#07-3FA2".
+SHEET_NUMBER = re.compile(r"\s*#(?P<number>\d{1,9})(-(?P<set>[0-9A-F]{4}))?\s*$")
 
 _STATES = Limit(50, Message("states in a fresh exercise"))
 _PROBABILITIES = Limit(5_000, Message("probabilities in a fresh exercise"))
 _LONGEST_KEPT, _USUAL_TICKS = 10, 5
 # A parameter that is a probability stays on its side of a half.
 _TWENTIETHS = range(1, 10), range(11, 20)
-_TRIES, _TRIES_FOR_THE_BEST = 300, 12
+_TRIES, _TRIES_FOR_THE_BEST, _DRAWS_TO_PART_ROWS = 300, 12, 60
 # Rounding on paper must not decide between two scores, or on which side of an edge a number falls.
 _LEAST_GAP, _LEAST_MARGIN = math.log(1.02), Fraction(1, 200)
 
@@ -48,7 +50,9 @@ def fresh_exercises(like: Exercise, seed: int | None = None, length: int | None 
     MOST_TICKS.check(length)
     _STATES.check(model.size)
     _PROBABILITIES.check(sum(len(table.entries[0]) for table in model.tables.values()))
-    random, keys = np.random.default_rng(seed), set[object]()
+    # Sets on two subjects must not share their models, or one's key would give away the other's.
+    random = np.random.default_rng(None if seed is None else [seed, list(Subject).index(like.subject)])
+    keys = set[object]()
     with suppress(Refusal):
         like.check_markable()
         keys.add(_answers(like))
@@ -103,17 +107,12 @@ def _other_model(model: Model, random: np.random.Generator) -> Model:
     }
     tables, cells = model.tables, {name: dict[Cell, float]() for name in model.tables}
     for names in model.distributions:
-        # Every action shares the stop probabilities, so there they stay.
-        free = [name for name in names if not (name == "end" and model.actions)]
-        for row in range(tables[names[0]].shape[0]):
-            places = [(name, int(j)) for name in free for j in np.flatnonzero(tables[name].row(row))]
-            if not any(row in rows for name in names for rows, _ in tables[name].formulas.values()):
-                old = np.array([tables[name].value(row, j) for name, j in places])
-                room = 1 - sum(tables[name].value(row, 0) for name in names if name not in free)
-                is_excerpt = model.partial and float(old.sum()) < 0.99 * room
-                new = _easy_row(np.append(old, [room - old.sum()] * is_excerpt), random) * room
-                for (name, j), value in zip(places, new.round(12).tolist(), strict=False):
-                    cells[name][row, j] = value
+        for places, rows in _rows_by_ranking(model, names, random).items():
+            olds = np.array([row.shares for row in rows])
+            for row, shares in zip(rows, _easy_rows(olds, random), strict=True):
+                for place, value in zip(places, (shares * row.room).round(12).tolist(), strict=True):
+                    if place:
+                        cells[place[0]][row.number, place[1]] = value
     for name, sensor in model.emission.sensors.items():
         if sensor.features and (sensor.is_independent_normal or not sensor.is_density):
             table, decimals = sensor.table, _decimals([sensor])
@@ -123,19 +122,61 @@ def _other_model(model: Model, random: np.random.Generator) -> Model:
     return model.unchecked().with_tables(changed).with_parameters(values).checked()
 
 
-def _easy_row(old: Floats, random: np.random.Generator) -> Floats:
-    """Draw a row of tenths, or finer if it is long. It keeps the old ranking, to keep the story."""
-    if len(old) < 2:
-        return np.ones(len(old))
-    units = next(n * 10**power for power in count(1) for n in (1, 2, 5) if n * 10**power >= 2.5 * len(old))
-    while True:
-        cuts = np.sort(random.choice(units - 1, len(old) - 1, replace=False) + 1)
-        shares = np.sort(np.diff(cuts, prepend=0, append=units))
-        if shares[-1] > shares[-2] and not np.allclose(shares / units, np.sort(old)):
+class _Row(NamedTuple):
+    """`room` is what its cells may sum to, and `shares` are their parts of that, from the least up."""
+
+    number: int
+    room: float
+    shares: Floats
+
+
+def _rows_by_ranking(
+    model: Model, names: Collection[str], random: np.random.Generator
+) -> dict[tuple[tuple[str, int] | None, ...], list[_Row]]:
+    """The rows with no formula, by their columns in order of size. None stands for what is left out."""
+    tables, rankings = [(name, model.tables[name]) for name in names], defaultdict(list)
+    # Every action shares the stop probabilities, so there they stay.
+    fixed = ["end"] if model.actions else []
+    for row in range(tables[0][1].shape[0]):
+        if any(row in rows for _, table in tables for rows, _ in table.formulas.values()):
+            continue
+        room = 1 - sum(table.value(row, 0) for name, table in tables if name in fixed)
+        old: dict[tuple[str, int] | None, float] = {
+            (name, j): table.value(row, j)
+            for name, table in tables
+            if name not in fixed
+            for j in np.flatnonzero(table.row(row)).tolist()
+        }
+        if model.partial and sum(old.values()) < 0.99 * room:
+            old[None] = room - sum(old.values())
+        if ranking := tuple(sorted(old, key=lambda place: (old[place], random.random()))):
+            rankings[ranking].append(_Row(row, room, np.array([old[place] for place in ranking]) / room))
+    return rankings
+
+
+def _easy_rows(olds: Floats, random: np.random.Generator) -> Floats:
+    """Draw rows of tenths, or finer if they are long. To keep the story, the surer row stays the surer."""
+    rows, length = olds.shape
+    if length < 2:
+        return np.ones(olds.shape)
+    units = next(n * 10**power for power in count(1) for n in (1, 2, 5) if n * 10**power >= 2.5 * length)
+    ranks = olds[:, -1].argsort().argsort()
+    for tries in count():
+        drawn = sorted((_easy_row(length, units, random) for _ in range(rows)), key=lambda row: row[-1])
+        new: Floats = np.array(drawn)[ranks] / units
+        are_apart = len(set(new[:, -1])) == rows
+        if not np.allclose(new, olds) and (are_apart or tries * rows >= _DRAWS_TO_PART_ROWS):
             break
-    new = np.empty(len(old))
-    new[np.lexsort((random.random(len(old)), old))] = shares / units
     return new
+
+
+def _easy_row(length: int, units: int, random: np.random.Generator) -> Ints:
+    """Whole numbers that sum to `units`, from the least up to one that stands alone."""
+    while True:
+        cuts = np.sort(random.choice(units - 1, length - 1, replace=False) + 1)
+        shares = np.sort(np.diff(cuts, prepend=0, append=units))
+        if shares[-1] > shares[-2]:
+            return shares
 
 
 def _decimals(sensors: list[Emission]) -> int:

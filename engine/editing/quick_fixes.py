@@ -12,7 +12,7 @@ import numpy as np
 from ..base import Message, Problem, Refusal
 from ..base.formula import is_name
 from ..files.observation_text import as_observation
-from ..model import Cell, Emission, Observation, Sequence
+from ..model import Cell, Emission, ModelParts, Observation, Sequence
 from ..model.checks import ROW_SUM_TOLERANCE
 from ..model.emissions import UnreadableObservation
 from ..model.model import RowRule
@@ -23,6 +23,7 @@ from .draft import Draft
 from .generators import placeholders
 from .sensors import for_sensor, observation_of
 from .sheet import Sheet
+from .varying import rest_of_row
 
 _ENOUGH_TO_NAME = 1000
 _MOST_ACTIONS_OFFERED = 5
@@ -33,7 +34,8 @@ class QuickFix(NamedTuple):
     apply: Callable[[], Draft]
 
 
-def quick_fixes(draft: Draft, problem: Problem) -> list[QuickFix]:
+def quick_fixes(draft: Draft, problem: Problem, valid: ModelParts | None = None) -> list[QuickFix]:
+    """`valid` is the model as it last was without problems, which shows what has been typed since."""
     if problem.part == "particles":
         return list(_particle_fixes(draft))
     if problem.row is None:
@@ -47,7 +49,7 @@ def quick_fixes(draft: Draft, problem: Problem) -> list[QuickFix]:
     if not sheet.holds_probabilities:
         fixes = [_fresh_parameters(sheet, problem.row)]
     else:
-        fixes = list(_cell_fixes(sheet, cell) if cell else _row_fixes(sheet, problem.row))
+        fixes = list(_cell_fixes(sheet, cell) if cell else _row_fixes(sheet, problem.row, valid))
     text = sheet.table.text(*cell) if cell else ""
     # A lone word is likelier to be a slip than arithmetic is.
     return [*fixes, *_formula_fixes(draft, text)] if is_name(text) else [*_formula_fixes(draft, text), *fixes]
@@ -97,11 +99,14 @@ def _cell_fixes(sheet: Sheet, cell: Cell) -> Iterator[QuickFix]:
         yield QuickFix(Message("Normalise the row"), lambda: sheet.normalised([row]))
 
 
-def _row_fixes(sheet: Sheet, row: int) -> Iterator[QuickFix]:
+def _row_fixes(sheet: Sheet, row: int, valid: ModelParts | None) -> Iterator[QuickFix]:
     table, tables = sheet.table, sheet.draft.model.tables
     is_square = table.shape[0] == table.shape[1]
     if is_square and (abs(table.values.sum(axis=0) - 1) <= ROW_SUM_TOLERANCE).all():
         yield QuickFix(Message("Transpose: the columns sum to 1"), sheet.transposed)
+    if (typed := _typed_columns(sheet, row, valid)) and (rest := rest_of_row(sheet, row, typed)):
+        label = Message("Keep what I typed, and adjust the rest")
+        yield QuickFix(label, lambda: sheet.with_cells(rest))
     if table.sums[row] > 0:
         yield QuickFix(Message("Normalise the row"), lambda: sheet.normalised([row]))
     elif table.is_sparse:
@@ -111,6 +116,15 @@ def _row_fixes(sheet: Sheet, row: int) -> Iterator[QuickFix]:
     if (end := sheet.locate("end", row, 0)) and table.sums[row] < 1 and not sheet.draft.model.actions:
         stop = {end: tidy(1 - tables[sheet.part].exact_row(row).sum())}
         yield QuickFix(Message("Stop with the rest"), lambda: sheet.with_cells(stop))
+
+
+def _typed_columns(sheet: Sheet, row: int, valid: ModelParts | None) -> list[int]:
+    """A book often gives only some cells of a row, and normalising would change those too."""
+    before, now = valid.tables.get(sheet.part) if valid else None, sheet.draft.model.tables[sheet.part]
+    if before is None or before.shape != now.shape:
+        return []
+    typed: list[int] = np.flatnonzero(before.row(row) != now.row(row)).tolist()
+    return typed if len(typed) <= MOST_EXACT_CELLS else []
 
 
 def _fresh_parameters(sheet: Sheet, row: int) -> QuickFix:

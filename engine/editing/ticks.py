@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import abc
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from ..base import Message, Refusal, limits
 from ..base.typed_number import read_number, shown_decimal_mark
 from ..files.delimited import find_separator, guarded, split_rows, with_plain_newlines
-from ..files.observation_text import Vocabulary, as_observation, read_names, read_numbers
+from ..files.observation_text import Vocabulary, as_observation, read_names, read_numbers, split_words
 from ..model import Emission, Observation, Sequence
 from ..model.emissions import UnreadableObservation
 from ..model.per_tick import PerTick
@@ -20,6 +21,7 @@ from .sensors import observation_of
 
 _Rows = abc.Sequence[abc.Sequence[str]]
 _FIRST_LOOK = 50
+_BRACKETED = re.compile(r"[(（]([^()（）]*)[)）]")
 _ACTION, _OBSERVED, _STATE = Message("action"), Message("observed"), Message("true state")
 
 
@@ -144,6 +146,11 @@ class TickSheet:
         parts = {part: _per_tick(sequence, part).spliced(top, stop, new) for part, new in changes.items()}
         return self.draft.with_sequence(self.index, _with_parts(sequence, parts))
 
+    def typed(self, row: int, column: int, text: str) -> Draft:
+        if len(self.columns) > column + 1 and self._bracketed(text, column):
+            return self.pasted(text, range(row, row + 1), range(column, column + 1))
+        return self.with_cells(row, {column: [text]})
+
     def filled(self, rows: range, columns: range, text: str) -> Draft:
         return self.with_cells(rows.start, {column: [text] * len(rows) for column in columns})
 
@@ -204,6 +211,8 @@ class TickSheet:
 
     def _read_block(self, text: str, left: int) -> _Rows:
         """Without tabs, text that suits the first column runs down it, even if it is all on one line."""
+        if rows := self._bracketed(text, left):
+            return rows
         first, following, lines = self.columns[left], self.columns[left + 1 : left + 2], text.split("\n")
         if "\t" not in text and all(map(first.takes, lines[:_FIRST_LOOK])):
             if "," in text and len(lines) > 1 and not first.names and following and not following[0].names:
@@ -217,6 +226,15 @@ class TickSheet:
         if words and all(map(first.takes, words[:_FIRST_LOOK])):
             return [[word] for word in words]
         return block if "\t" in text or len(block[0]) <= len(across) else [[word] for word in words]
+
+    def _bracketed(self, text: str, left: int) -> _Rows:
+        """The rows of text such as (quiet, cool), (loud, hot), as a book writes readings; or none."""
+        between, groups = (pieces := _BRACKETED.split(text))[::2], pieces[1::2]
+        if not groups or "".join(between).strip(" \t\n,，、;；.。[]"):
+            return []
+        rows = [[word.strip("\"'") for word in split_words(group)] for group in groups]
+        is_a_name = f"({groups[0]})" in self.columns[left].names
+        return [] if is_a_name or min(map(len, rows)) < 2 else rows
 
     def _headed(self, row: abc.Sequence[str]) -> dict[int, int]:
         """The place in a row of headings of each column that it names; none if it is a row of values."""

@@ -1,6 +1,8 @@
 """Giving one cell or parameter another value, while the model stays valid."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -101,12 +103,21 @@ class Variation:
         return names[0]
 
 
+def rest_of_row(sheet: Sheet, row: int, kept: Sequence[int]) -> dict[Cell, Entry]:
+    """What a row's other cells must be for it to sum to 1, in their proportions. Empty if they cannot."""
+    with suppress(Refusal):
+        rest = _RestOfRow(sheet, row, kept[0], kept)
+        return rest.sharing(rest.room, rounds=True)
+    return {}
+
+
 class _RestOfRow:
     """The cells that make way for one probability. Formulas stay, as do stops that actions share."""
 
-    def __init__(self, sheet: Sheet, row: int, column: int) -> None:
+    def __init__(self, sheet: Sheet, row: int, column: int, kept: Sequence[int] = ()) -> None:
         table, model, values = sheet.table, sheet.draft.model, sheet.table.row(row)
         fixed = {j for rows, columns in table.formulas.values() for j in columns[rows == row].tolist()}
+        fixed |= set(kept)
         fixed |= set(range(len(sheet.column_names), len(values))) - {column} if model.actions else set()
         self.part, self._cell = sheet.part, (row, column)
         self.room = 1 - sum((table.exact(row, j) for j in fixed), Fraction(0))
@@ -118,19 +129,19 @@ class _RestOfRow:
             values = np.ones(len(values))  # Zeros have no proportions, so they share alike.
         self._columns = np.flatnonzero(is_free & (values > 0))
         self._weights = values[self._columns]
-        if self.room <= 0 or not (len(self._columns) or self._left_out):
+        if self.room < 0 or not (self.room or kept) or not (len(self._columns) or self._left_out):
             raise Refusal(Message("no plain number in this row can make way, and it must sum to 1"))
 
     def cells(self, value: float, rounds: bool) -> dict[Cell, Entry]:
         own = self.room if value >= float(self.room) else as_written(value)
-        rest = self.room - own
+        return {self._cell: tidy(own), **self.sharing(self.room - own, rounds)}
+
+    def sharing(self, rest: Fraction, rounds: bool) -> dict[Cell, Entry]:
         shares = float(rest) * self._weights / (self._weights.sum() + self._left_out)
         entries: list[Entry] = shares.tolist()
         if rounds and shares.any():
             entries = _in_short_decimals(shares, None if self._left_out else rest)
-        row = self._cell[0]
-        others = {(row, j): entry for j, entry in zip(self._columns.tolist(), entries, strict=True)}
-        return {self._cell: tidy(own), **others}
+        return {(self._cell[0], j): entry for j, entry in zip(self._columns.tolist(), entries, strict=True)}
 
 
 def _in_short_decimals(shares: Floats, total: Fraction | None) -> list[Entry]:

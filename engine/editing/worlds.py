@@ -1,8 +1,10 @@
 """Makes a robot's model from a drawing of its world, and makes it again when the drawing changes."""
 
+import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -52,10 +54,19 @@ class Redrawing(NamedTuple):
 
 
 def plain_floor(rows: int, columns: int, walls: float = 0, seed: int = 0) -> tuple[str, ...]:
-    """A floor on which the share `walls` of the places, picked at random, are walls."""
-    limits.SPARSE_STATES.check(rows * columns)
-    is_wall = np.random.default_rng(seed).permutation(rows * columns) < int(walls * rows * columns)
-    return tuple(map("".join, np.where(is_wall, WALL, PLAIN).reshape(rows, columns)))
+    """A floor on which the share `walls` of the places are walls, at random, but none shuts a place in."""
+    limits.SPARSE_STATES.check(size := rows * columns)
+    ranks = np.random.default_rng(seed).permutation(size).tolist()
+    unseen = dict(zip(product(range(rows), range(columns)), ranks, strict=True))
+    floor, start = [[WALL] * columns for _ in range(rows)], min(unseen, key=unseen.__getitem__)
+    frontier = [(unseen.pop(start), start)]
+    for _ in range(size - int(walls * size)):  # The open floor grows by its neighbour of the lowest rank.
+        _, (row, column) = heapq.heappop(frontier)
+        floor[row][column] = PLAIN
+        for down, right in STEPS.values():
+            if (place := (row + down, column + right)) in unseen:
+                heapq.heappush(frontier, (unseen.pop(place), place))
+    return tuple(map("".join, floor))
 
 
 def resized(floor: tuple[str, ...], rows: int, columns: int) -> tuple[str, ...]:

@@ -101,7 +101,7 @@ def _grand_total(explainer: Explainer, step: ParticleTick) -> Expression:
         own = partial(state_total, explainer, step)
         return explainer.combined(totals, lambda k: Factor(evaluate(own(int(occupied[k])))))
     logs = explainer.likelihoods(tick)[occupied]
-    levels, group_of = np.unique(-logs, return_inverse=True)
+    levels, group_of = np.unique(-logs.round(13), return_inverse=True)  # Sensors multiply in any order.
     sizes = np.bincount(group_of, counts[occupied])
 
     def group(level: int) -> Expression:
@@ -233,7 +233,7 @@ def _holds(explainer: Explainer, draw: Draw) -> Line:
     elif draw.position < len(explainer.run.document.particles.random_numbers):
         caption = Message("Its interval holds given number {position:,}", position=draw.position + 1)
     else:
-        caption = Message("Its interval holds the seed's number")
+        caption = Message("Its interval holds the random number")
     return Line(caption, (), Compound(Operation.BETWEEN, parts), is_plain=True)
 
 

@@ -161,7 +161,12 @@ def _is_of_the_set(path: Path, sheets: Path) -> bool:
 
 def _number_of(document: Document) -> int | None:
     match = SHEET_NUMBER.search(document.title[-20:])
-    return int(match[1]) if match else None
+    return int(match["number"]) if match else None
+
+
+def _set_of(document: Document) -> str | None:
+    match = SHEET_NUMBER.search(document.title[-20:])
+    return match["set"] if match else None
 
 
 def _marked_file(path: Path, name: str, exercises: Mapping[int, Exercise]) -> Marked:
@@ -172,6 +177,11 @@ def _marked_file(path: Path, name: str, exercises: Mapping[int, Exercise]) -> Ma
         document = model_file.read(disk.read_bytes(path))
     except Refusal as refusal:
         return Marked(named, name, UNREADABLE, notes=(refusal.message,))
+    if (code := _set_of(document)) and not any(
+        code == _set_of(each.run.document) for each in exercises.values()
+    ):
+        note = Message("Its title says that it is of set {code}. Is this the right set?", code=code)
+        return Marked(None, name, UNKNOWN, notes=(note,))
     # An untouched model shows which sheet it is, whatever it has been called.
     same = [number for number, exercise in exercises.items() if not any(_changes(document, exercise))]
     claimed = [number for number in (_number_of(document), named) if number in exercises]

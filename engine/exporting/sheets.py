@@ -1,6 +1,7 @@
 """A set of different exercise sheets for a class, with a key and a model file for each."""
 
 import shutil
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -41,12 +42,13 @@ def save_sheets(
     if sheets < 1 or seed < 0:
         raise Refusal(Message("a set needs at least one sheet, and a seed that is not negative"))
     MOST_SHEETS.check(sheets)
-    exercises, pages, keys = fresh_exercises(like, seed, length), [], []
+    exercises, pages, keys, code = fresh_exercises(like, seed, length), [], [], ""
     with _new_folder(folder) as write:
         for done in range(sheets):
             with progress.as_step(done, sheets + 2):
                 exercise, number = next(exercises), f"{done + 1:0{max(2, len(str(sheets)))}}"
-                document = _to_hand_out(exercise, number, say)
+                code = code or _code_of_set(exercise)
+                document = _to_hand_out(exercise, f"{number}-{code}", say)
                 pages.append(_sheet(exercise, document.title))
                 keys.append(_key(exercise, document.title))
                 answers = filled_in((), 0, exercise.subject.value, exercise.key(_STYLE))
@@ -65,6 +67,12 @@ def free_path(folder: Path, stem: str, suffix: str = "") -> Path:
     """A path in `folder`, with a number after its `stem` if that name is taken."""
     names = (folder / (f"{stem} {number}{suffix}" if number > 1 else stem + suffix) for number in count(1))
     return next(name for name in names if not (disk.exists(name) or name.is_symlink()))
+
+
+def _code_of_set(first: Exercise) -> str:
+    """It tells one set from another, whose sheets may by chance have the same observations."""
+    content = as_bytes(first.run.document, ".json") + first.subject.value.encode()
+    return f"{zlib.crc32(content) % 16**4:04X}"
 
 
 def _to_hand_out(exercise: Exercise, number: str, say: Say) -> Document:
@@ -88,7 +96,7 @@ def _sheet(exercise: Exercise, title: str) -> Handout:
 
 
 def _key(exercise: Exercise, title: str) -> Handout:
-    key, blocks = exercise.key(_STYLE), list[Block]()
+    key, blocks = exercise.key(_STYLE), list[Block]([Paragraph(exercise.task)])
     for table in exercise.tables:
         blocks += [Paragraph(table.title, is_caption=True), *answer_blocks(table, key)]
     return Handout(Message("{title}: key", title=title), blocks, _STYLE)

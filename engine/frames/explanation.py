@@ -122,7 +122,7 @@ def _before_the_start(run: Run) -> Explanation:
     )
     if not run.length:
         title = Message("There is nothing to step through yet")
-        advice = Message("Type some observations on the left, append them with a click, or press Sample.")
+        advice = Message("Type some observations on the left, or press Sample.")
         if run.document.grid:
             advice = Message("Drive the robot with the buttons on the Map tab, or press Sample.")
     return Explanation(title, (Line(advice),), step=0)

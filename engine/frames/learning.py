@@ -144,8 +144,7 @@ def likelihood_curve_frame(history: TrainingHistory, options: ViewOptions) -> Li
     levels = np.append(curve[np.isfinite(curve)], [truth.log_likelihood] if truth else [])
     low, high = (float(levels.min()), float(levels.max())) if len(levels) else (0.0, 0.0)
     low = min(low, high - 0.01)
-    name = Message("log density") if shown.model.emission.is_density else Message("ln P(O)")
-    reading = Message("{name} = {value}", name=name, value=signed(f"{shown.log_likelihood:z,.4f}"))
+    reading = Message("{name} = {value}", name="ln P(O)", value=signed(f"{shown.log_likelihood:z,.4f}"))
     if shown.number and math.isfinite(gain := shown.log_likelihood - float(curve[shown.number - 1])):
         reading = Message("{reading} ({gain})", reading=reading, gain=signed(f"{gain:+.3g}"))
     return LikelihoodCurveFrame(

@@ -22,7 +22,8 @@ _TRAIL = 25
 class MapFrame:
     """The paths are states at the last few ticks, with −1 where unknown. `best` is Viterbi's.
 
-    `readings` are the cursor's, by the name of their sensor, which is "" if there is only one.
+    `readings` are the cursor's, by the name of their sensor, which is "" if there is only one. `jumps` are
+    the places in `truth` that a kidnapping leads into.
     """
 
     beliefs: BeliefsFrame
@@ -30,6 +31,7 @@ class MapFrame:
     best: Ints
     readings: dict[str, str]
     remark: Message | None
+    jumps: list[int]
     is_kidnapped: bool = False
 
 
@@ -39,17 +41,18 @@ def map_frame(run: Run, tick: int, phase: int) -> MapFrame:
     truth = none if (known := run.true_states(ticks)) is None else known
     seen = run.readings(tick) if tick and run.sequence.observations[tick - 1] is not None else {}
     readings = {run.model.owner_of(name): in_short(reading) for name, reading in seen.items()}
-    beliefs = beliefs_frame(run, tick, phase)
+    beliefs, kidnappings = beliefs_frame(run, tick, phase), kidnapped_at(run)
+    jumps = np.flatnonzero(np.isin(ticks, kidnappings)).tolist()
     if isinstance(beliefs, BeliefsFrame):
         best = run.trellis.best_path(tick if phase == RESAMPLE else max(0, tick - 1)).states[-_TRAIL:]
         restart = beliefs.remark if beliefs.restarted else None
-        return MapFrame(beliefs, truth, best, readings, restart, bool((kidnapped_at(run) <= tick).any()))
+        return MapFrame(beliefs, truth, best, readings, restart, jumps, bool((kidnappings <= tick).any()))
     remark = Message(
         "The model rules out the readings at t = {tick:,}, so the exact filter has no belief from then on. "
         "Particles that all weigh 0 start again, spread evenly. Sensors that may err would let it recover.",
         tick=run.trellis.possible_until(tick) + 1,
     )
-    return MapFrame(_particles_alone(run, tick, truth), truth, none, readings, remark)
+    return MapFrame(_particles_alone(run, tick, truth), truth, none, readings, remark, jumps)
 
 
 def _particles_alone(run: Run, tick: int, truth: Ints) -> BeliefsFrame:

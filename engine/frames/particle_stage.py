@@ -171,7 +171,7 @@ def _flows(step: ParticleTick, moved: int, size: int) -> list[tuple[int, int, fl
 def _totals(explainer: Explainer, step: ParticleTick, done: int) -> list[str]:
     style, occupied = explainer.style.without_logs(), step.moved_counts
     return [
-        style.write(evaluate(state_total(explainer, step, j))) if occupied[j] else "" for j in range(done)
+        style.write(evaluate(state_total(explainer, step, j))) if occupied[j] else "0" for j in range(done)
     ]
 
 
@@ -208,7 +208,7 @@ def _usage(run: Run, used: int) -> Message:
     settings = run.document.particles
     given = len(settings.random_numbers)
     if not given:
-        return Message("the seed gives them all")
+        return Message("all from the seed")
     if used <= given:
         return Message("{used:,} of {given:,} used", used=used, given=given)
     return Message("{given:,} used; the seed took over", given=given)

@@ -33,6 +33,7 @@ class CellView(SpreadsheetView):
         self.session = session
         self.has_arrows = False
         self._typed_over: QLineEdit | None = None
+        self._tabbed_from: int | None = None  # Enter goes back to this column, as in a spreadsheet.
         self.setSelectionMode(QAbstractItemView.SelectionMode.ContiguousSelection)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
 
@@ -72,8 +73,15 @@ class CellView(SpreadsheetView):
         position = current.row() * width + min(current.column(), width - forward) + step
         if not (self.hasFocus() and current.isValid() and 0 <= position < height * width):
             return super().focusNextPrevChild(forward)
-        self.go_to(*divmod(position, width), arrows=True)
+        row, column = divmod(position, width)
+        start = current.column() if self._tabbed_from is None else self._tabbed_from
+        self.go_to(row, column, arrows=True)
+        self._tabbed_from = start if forward and row == current.row() else None
         return True
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        self._tabbed_from = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
@@ -103,7 +111,9 @@ class CellView(SpreadsheetView):
         self._typed_over = None
         super().closeEditor(editor, Hint.NoHint)
         if hint is Hint.SubmitModelCache:
-            self.go_to(self.currentIndex().row() + 1, self.currentIndex().column(), arrows=False)
+            row, column = self.currentIndex().row() + 1, self.currentIndex().column()
+            is_tabbed = self._tabbed_from is not None and row < self.extent[0]
+            self.go_to(row, (self._tabbed_from or 0) if is_tabbed else column, arrows=False)
         elif hint in (Hint.EditNextItem, Hint.EditPreviousItem):
             self.focusNextPrevChild(hint is Hint.EditNextItem)
 

@@ -80,7 +80,7 @@ class TickModel(QAbstractTableModel):
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         row, column = index.row(), index.column()
         if value != self.sheet.text(row, column):
-            self._typed(lambda sheet: sheet.with_cells(row, {column: [str(value)]}))
+            self._typed(lambda sheet: sheet.typed(row, column, str(value)))
         return True
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -143,7 +143,7 @@ class _TickDelegate(CellDelegate):
 
     def note_typing(self, row: int, column: int, text: str) -> None:
         sheet = self._model.sheet
-        self.view.session.note_typing(lambda _: sheet.with_cells(row, {column: [text]}))
+        self.view.session.note_typing(lambda _: sheet.typed(row, column, text))
 
 
 class TickTable(CellView):

@@ -111,7 +111,6 @@ def go_to_bookmark(workspace: Workspace, bookmark: Bookmark | None) -> None:
     place = bookmark or Bookmark()
     playhead.pause()
     view_state.select(Selection())
-    view_state.show_truth(not place.hides_states)
     session.choose_sequence(min(place.sequence, max(0, len(session.draft.sequences) - 1)))
     style = {
         "form": place.numbers and Form(place.numbers),
@@ -123,6 +122,7 @@ def go_to_bookmark(workspace: Workspace, bookmark: Bookmark | None) -> None:
     playhead.move_to(Cursor(_OPENING_TICK))
     tab, page = tab_and_page(place.tab or view_state.tab, place.page)
     view_state.tab_wanted.emit(tab)
+    view_state.show_truth(not place.hides_states)  # Only now, since leaving the map shows it.
     if page is not None:
         view_state.page_wanted.emit(page)
     if place.tick is not None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...engine.base import Message
 from ...engine.model import Model, RoundedRows
-from ...engine.runtime.learning.records import Iteration
+from ...engine.runtime.learning.records import Fit, Iteration
 from ...engine.stepping.training import LearntCell, Method, TrainingHistory, TrainingOptions, learn
 from ..language import tr
 from . import Workspace
@@ -30,6 +30,7 @@ class Learner(QObject):
         super().__init__(parent)
         self.training = TrainingOptions()
         self.pick: LearntCell | None = None
+        self.selected: Fit | None = None  # The last adopted, which may have held some data out.
         self.history: Outcome = _WAITING
         self.is_current = False
         self.workspace = workspace
@@ -148,5 +149,5 @@ class Learner(QObject):
         self.revise(method=Method.COUNTING if self.workspace.session.is_labelled else Method.FROM_DATA)
 
     def _reset(self) -> None:
-        self.pick = None
+        self.pick = self.selected = None
         self.adopt(TrainingOptions())

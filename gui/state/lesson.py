@@ -23,7 +23,9 @@ class Lesson(QObject):
         self.offered: Path | None = None  # The lesson to take next.
         self.scenes = session.draft.scenes
         self._session = session
+        self._has_left_scene = False
         session.changed.connect(self._follow)
+        session.undo_stack.indexChanged.connect(self._catch_up)
         session.opened.connect(self.close)
 
     @property
@@ -52,7 +54,7 @@ class Lesson(QObject):
         self.changed.emit()
 
     def close(self) -> None:
-        self.index, self.is_asking = None, False
+        self.index, self.is_asking, self._has_left_scene = None, False, False
         self.offer(None)
 
     def add(self, scene: Scene) -> None:
@@ -76,15 +78,23 @@ class Lesson(QObject):
         self.show(shown, may_ask=False)
 
     def _follow(self) -> None:
-        """After an edit or an undo, stay with the scene on show, or with the one before if it has gone."""
+        """After an undo or a redo, go to a scene that has come, or else stay, or else go back by one."""
         scenes, before, scene = self._session.draft.scenes, self.scenes, self.scene
         if scenes is before:
             return
         self.scenes = scenes
-        if scene and scene in scenes:
+        if self.index is not None and len(scenes) > len(before):
+            self.index = next((at for at, each in enumerate(scenes) if each not in before), self.index)
+        elif scene and scene in scenes:
             self.index = scenes.index(scene)
-        elif len(scenes) != len(before) and self.index is not None:
+        elif len(scenes) < len(before) and self.index is not None:
             self.index = min(max(self.index - 1, 0), len(scenes) - 1) if scenes else None
-            self.is_asking = False
-        self.is_asking &= bool(self.scene and self.scene.question)
+        self._has_left_scene = len(scenes) != len(before) and self.scene != scene
+        self.is_asking &= bool(self.scene and self.scene.question and not self._has_left_scene)
         self.changed.emit()
+
+    def _catch_up(self) -> None:
+        """The view follows only once the edit is whole."""
+        has_left, self._has_left_scene = self._has_left_scene, False
+        if has_left and self.scene:
+            self.moved.emit()

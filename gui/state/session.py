@@ -12,7 +12,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from ...engine.base import Message, Refusal
 from ...engine.editing.draft import Draft
 from ...engine.editing.generators import blank
-from ...engine.model import Model, Sequence
+from ...engine.model import Model, ModelParts, Sequence
 from ..language import tr
 
 Edit = Callable[[Draft], Draft]
@@ -44,6 +44,7 @@ class Session(QObject):
         self.typing: Edit | None = None
         self.unfinished_row: tuple[str, int] | None = None  # Of the table that is being typed in.
         self._state = _State(Draft.of(blank(1, 1)), 0)
+        self.valid_model: ModelParts | None = None  # The latest that had no problems.
         self._bytes_pushed = 0  # At least what the undo stack holds.
 
     @property
@@ -81,6 +82,7 @@ class Session(QObject):
     ) -> None:
         """Show a new document. Save writes to `path`, whose contents have `stamp`; imports lack both."""
         self.path, self.stamp, self.imported_from, self.typing = path, stamp, imported_from, None
+        self.valid_model = None
         self.undo_stack.clear()
         self.undo_stack.setClean()  # Clearing leaves a stack of recovered work unclean.
         self.restore(_State(draft, 0))
@@ -152,6 +154,8 @@ class Session(QObject):
 
     def restore(self, state: _State) -> None:
         self._state = state
+        if not state.draft.problems:
+            self.valid_model = state.draft.model
         self.changed.emit()
 
 

@@ -15,7 +15,7 @@ from ...engine.model.particle_settings import RESAMPLING_NAMES
 from ...engine.runtime.particles.study import USUAL_SEEDS, Study, counts_up_to, study_steps
 from ...engine.stepping.timelines import tick_timeline
 from ..files import prompts
-from ..language import tr
+from ..language import say, tr
 from ..state import Workspace
 from ..theme import Theme
 from ..views.accuracy import AccuracyView
@@ -128,8 +128,10 @@ class StudyCard(ExperimentCard[Study]):
             self._plot_scheme(study, scheme)
         self._plot_references(study)
         first = study.schemes[0]
-        template = "{verdict} ({scheme}). Bands hold the middle 80% of seeds."
-        self.verdict.setText(tr(template, verdict=study.verdict(first), scheme=scheme_names()[first]))
+        parts = [tr("{verdict} ({scheme})", verdict=study.verdict(first), scheme=scheme_names()[first])]
+        parts += [say(study.kidnapping.rule)] if study.kidnapping else []
+        parts.append(tr("Bands hold the middle 80% of seeds"))
+        self.verdict.setText(" ".join(tr("{clause}.", clause=part) for part in parts))
 
     def _plot_scheme(self, study: Study, scheme: str) -> None:
         number, points = RESAMPLING_NAMES.index(scheme), study.of_scheme(scheme)
@@ -142,7 +144,8 @@ class StudyCard(ExperimentCard[Study]):
         self.recoveries.line(counts, [point.recovered for point in points], colour, marker=marker)
 
     def _plot_references(self, study: Study) -> None:
-        counts = [study.points[0].count, study.points[-1].count]
+        least = study.expected_error(study.schemes[0], 1) ** 2  # With fewer, the line would pass 1.
+        counts = [max(study.points[0].count, least), study.points[-1].count]
         expected = [study.expected_error(study.schemes[0], count) for count in counts]
         self.by_count.line(counts, expected, Theme.colours.text, "1/√n", dashed=True)
         errors, cost = sorted(point.mean for point in study.points), [1000 * study.exact_seconds] * 2

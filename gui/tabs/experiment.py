@@ -26,6 +26,7 @@ class ExperimentCard(Card, Generic[Result]):
         self.started_for: object = None
         self._verb, self._task_name = verb, task or tr("Comparing")
         self._task: Task | None = None
+        self._finished: tuple[object, Result] | None = None  # The last whole result, and its subject.
         workspace.tasks.changed.connect(self._show_state)
         workspace.session.changed.connect(self.forget_if_stale)
 
@@ -45,10 +46,14 @@ class ExperimentCard(Card, Generic[Result]):
         self.present(result)
 
     def forget_if_stale(self) -> None:
+        """The last result comes back if its subject does, as after an undo."""
         if self.started_for is not None and self.started_for != self.subject():
             self.started_for = None
             self.workspace.tasks.cancel(self._task)
             self.show_result(None)
+        if self.started_for is None and self._finished and self._finished[0] == self.subject():
+            self.started_for, result = self._finished
+            self.show_result(result)
 
     def refuse(self, message: Message) -> None:
         self.verdict.setText(sentence(message))
@@ -71,8 +76,12 @@ class ExperimentCard(Card, Generic[Result]):
         tasks = self.workspace.tasks
         self.started_for = self.subject()
         self.show_result(None)
-        self._task = tasks.start(self._task_name, self.work(document), self.show_result, self.refuse)
+        self._task = tasks.start(self._task_name, self.work(document), self._finish, self.refuse)
         self._show_state()
+
+    def _finish(self, result: Result) -> None:
+        self._finished = self.started_for, result
+        self.show_result(result)
 
     def _show_state(self) -> None:
         self.run_button.setText(tr("Cancel") if self._task in self.workspace.tasks.running else self._verb)

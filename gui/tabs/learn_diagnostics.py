@@ -14,10 +14,10 @@ from ...engine.explain.learning import cell_name
 from ...engine.explain.view_options import ViewOptions
 from ...engine.frames.diagnosis import DiagnosisFrame, diagnosis_frame
 from ...engine.frames.learning import signed
-from ...engine.model import Document, Model
+from ...engine.model import Document
 from ...engine.model.emissions.transforms import features_of
 from ...engine.runtime.diagnostics import Finding
-from ...engine.runtime.learning.bootstrap import FEWEST_REPLICATES, REPLICATES, ConfidenceIntervals
+from ...engine.runtime.learning.bootstrap import FEWEST_REPLICATES, REPLICATES, ConfidenceIntervals, bootstrap
 from ...engine.stepping.training import intervals
 from ..language import say, sentence, tr
 from ..state import Workspace
@@ -157,7 +157,7 @@ class DiagnosticsPage(QWidget):
         self.correlations.setYRange(low, high + 0.3 * (high - low))  # The legend needs room.
 
 
-class IntervalsCard(ExperimentCard[tuple[Model, ConfidenceIntervals]]):
+class IntervalsCard(ExperimentCard[ConfidenceIntervals]):
     def __init__(self, workspace: Workspace, learner: Learner) -> None:
         super().__init__(workspace, tr("Intervals"), tr("Bootstrap"), tr("Bootstrap"))
         self._learner = learner
@@ -173,22 +173,24 @@ class IntervalsCard(ExperimentCard[tuple[Model, ConfidenceIntervals]]):
         draft = self.workspace.session.draft
         return draft.model, draft.sequences, self._learner.training
 
-    def work(self, document: Document) -> Callable[[], tuple[Model, ConfidenceIntervals]]:
+    def work(self, document: Document) -> Callable[[], ConfidenceIntervals]:
         training, replicates = self._learner.training, self.replicates.value()
-        return lambda: (document.model, intervals(document, training, replicates))
+        if (fit := self._learner.selected) and fit.model == document.model:
+            return partial(bootstrap, fit, replicates, seed=training.seed)
+        return partial(intervals, document, training, replicates)
 
-    def present(self, result: tuple[Model, ConfidenceIntervals] | None) -> None:
-        self.table.setVisible(result is not None)
-        self.verdict.setVisible(result is None)
+    def present(self, found: ConfidenceIntervals | None) -> None:
+        self.table.setVisible(found is not None)
+        self.verdict.setVisible(found is None)
         self.verdict.setText(
             tr(
                 "How sure are the learnt values? The bootstrap draws data sets from this model, and learns "
                 "from each again. An interval holds the middle 95% of what is learnt."
             )
         )
-        if result is None:
+        if found is None:
             return
-        model, found = result
+        model = found.model
         firsts = np.cumsum([0, *(table.size for table in found.lows.values())])
 
         def text(at: int, heading: int) -> str:

@@ -99,7 +99,10 @@ class SelectionCard(ExperimentCard[ModelSelection]):
         session = self.workspace.session
         if (fit := self._chosen()) and (document := session.draft.document):
             session.edit(tr("Adopt Model"), lambda _: Draft.of(adopted(document, fit.model)))
-            mention(self, tr("The model now has these {count} states.", count=fit.model.size))
+            self._learner.selected, template = fit, "The model now has these {count} states."
+            if fit.data.held_out:
+                template = "The model now has these {count} states, learnt without the last {ticks:,} ticks."
+            mention(self, tr(template, count=fit.model.size, ticks=fit.data.held_out))
 
     def present(self, selection: ModelSelection | None) -> None:
         self.chart.start_afresh()
@@ -150,7 +153,7 @@ def _verdict(selection: ModelSelection) -> str:
     template = (
         "AIC = 2k − 2 ln P(O) picks {aic}, and BIC = k ln n − 2 ln P(O) picks {bic}, "
         "with k free values and n observations. "
-        "Adopting a row replaces the states and drops any true path."
+        "Adopting a row replaces the states, so any true states are dropped."
     )
     verdict = tr(template, aic=selection.by_aic.model.size, bic=selection.by_bic.model.size)
     advice = selection.advice(selection.by_bic)
@@ -169,12 +172,12 @@ def _row(selection: ModelSelection, fit: Fit) -> dict[str, str]:
     cells = {
         tr("states"): str(fit.model.size),
         tr("covariance"): forms.get(emission.form or ""),
-        tr("log density") if emission.is_density else tr("ln P(O)"): signed(f"{fit.log_likelihood:,.3f}"),
+        tr("ln P(O)"): signed(f"{fit.log_likelihood:,.3f}"),
         "k": f"{fit.parameters:,}",
         "n": f"{fit.observations:,}",
         "AIC": signed(f"{fit.aic:,.2f}"),
         "BIC": signed(f"{fit.bic:,.2f}"),
-        tr("held out"): None if fit.held_out is None else signed(f"{fit.held_out:,.2f}"),
+        tr("ln P held out"): None if fit.held_out is None else signed(f"{fit.held_out:,.2f}"),
         tr("starts agreed"): f"{fit.agreed} / {fit.starts}",
         "": "    " + " · ".join(remarks),
     }

@@ -122,7 +122,6 @@ class MapCard(Card):
         self.study = button(tr("Who Recovers?"), self._show_study, tip=tip)
         self.study.hide()
         self.hide_truth = button(tr("Hide the Truth"), self._toggle_truth, toggles=True)
-        self.hide_truth.setChecked(not workspace.view_state.shows_truth)
         self.notice = Notice()
         self._mark = WALL
         self._laid_out_for: object = None
@@ -131,8 +130,10 @@ class MapCard(Card):
         bar.setProperty("is_settings", True)  # Figures leave it out.
         self.setLayout(column(bar, self.notice, (self.view, 1), spacing=4, margins=(12, 7, 10, 4)))
         workspace.session.changed.connect(self._follow_document)
-        workspace.session.opened.connect(self._start_afresh)
+        workspace.session.opened.connect(lambda: self.mode.choose(False))
+        workspace.view_state.changed.connect(self._follow_view)
         self._follow_document()
+        self._follow_view()
 
     def job(self, options: ViewOptions) -> Job:
         return partial(map_frame, tick=options.cursor.tick, phase=particle_phase(options.cursor))
@@ -147,8 +148,8 @@ class MapCard(Card):
 
     def hideEvent(self, event: QHideEvent) -> None:
         """Other tabs draw the true path, and have no button to bring it back."""
-        if not event.spontaneous():
-            self._show_truth()
+        if not event.spontaneous() and self.hide_truth.isChecked():
+            self._workspace.view_state.show_truth(True)
 
     def press(self, key: int) -> bool:
         """Act on a key, and say whether it means anything here."""
@@ -197,13 +198,8 @@ class MapCard(Card):
         self._accepted_losses = set()
         self._follow_document()
 
-    def _start_afresh(self) -> None:
-        self.mode.choose(False)
-        self._show_truth()
-
-    def _show_truth(self) -> None:
-        if self.hide_truth.isChecked():
-            self.hide_truth.click()
+    def _follow_view(self) -> None:
+        self.hide_truth.setChecked(not self._workspace.view_state.shows_truth)
 
     def _show_study(self) -> None:
         self._workspace.view_state.tab_wanted.emit("accuracy")

@@ -30,12 +30,14 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
     def __init__(self, across: str, up: str, *, log: bool = False, log_up: bool = True) -> None:
         """With `log`, both axes are logarithmic, unless `log_up` leaves the upright one out."""
         axes = {side: _Axis(side) for side in ("left", "bottom")}
+        axes["bottom"].setStyle(hideOverlappingLabels=24)
         super().__init__(axisItems=axes, enableMenu=False)
         self.setAccessibleName(f"{up}, {across}")
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(60, 60)
         self.hideButtons()
+        self.getPlotItem().layout.setContentsMargins(1, 1, 22, 1)  # Room for half of the last label.
         self.setMouseEnabled(False, False)
         self.setLogMode(log, log and log_up)
         self._floor = _FLOOR if log and log_up else -math.inf

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -126,26 +126,37 @@ class GridMap:
         xs, ys = self.corner.x() + columns + offsets.real, self.corner.y() + rows + offsets.imag
         painter.dots(xs, ys, max(1.2, 0.7 * spacing), colour)
 
-    def paint_path(self, painter: Painter, states: Ints, colour: str, shift: float, dashed: bool) -> None:
+    def paint_path(
+        self,
+        painter: Painter,
+        states: Ints,
+        colour: str,
+        shift: float,
+        dashed: bool,
+        jumps: Sequence[int] = (),
+    ) -> None:
         """A step round the edge leaves by one side and comes in by the other. A jump is a thin arrow."""
         grid, offset = self.grid, QPointF(shift, shift) * self.side
-        steps, wraps = [], grid.world is None or grid.world.wraps
-        for before, after in pairwise(states.tolist()):
+        wraps = grid.world is None or grid.world.wraps
+        steps: dict[frozenset[int], list[QLineF]] = {}  # Each once, or dashes would fill each other's gaps.
+        for at, (before, after) in enumerate(pairwise(states.tolist()), 1):
             if min(before, after) < 0 or before == after:
                 continue
             source, target = grid.places[before], grid.places[after]
             start, end = self.centre(source) + offset, self.centre(target) + offset
             down, right = target[0] - source[0], target[1] - source[1]
             around = (down + 1) % grid.rows - 1, (right + 1) % grid.columns - 1
-            if max(abs(down), abs(right)) == 1:
-                steps.append(QLineF(start, end))
-            elif wraps and max(around) <= 1:
-                way = QPointF(around[1], around[0]) * self.side * 0.4
-                steps += [QLineF(start, start + way), QLineF(end - way, end)]
-            else:
+            if at in jumps or (max(abs(down), abs(right)) > 1 and not (wraps and max(around) <= 1)):
                 painter.line(start, end, colour, 1, dashed=True)
                 painter.arrow_head(QLineF(start, end), colour)
-        painter.lines(steps, colour, 2 if self.side >= _TILES else 1.5, dashed)
+                continue
+            way = QPointF(around[1], around[0]) * self.side * 0.4
+            is_inside = max(abs(down), abs(right)) == 1
+            lines = (
+                [QLineF(start, end)] if is_inside else [QLineF(start, start + way), QLineF(end - way, end)]
+            )
+            steps.setdefault(frozenset((before, after)), lines)
+        painter.lines(list(chain(*steps.values())), colour, 2 if self.side >= _TILES else 1.5, dashed)
         if len(states) > 1 and states[0] >= 0:
             painter.dot(self.centre(grid.places[states[0]]) + offset, min(3.5, self.side / 3), colour)
 
@@ -236,7 +247,7 @@ class MapView(Canvas[MapFrame]):
         def paint_paths(exact: GridMap, particles: GridMap) -> None:
             exact.paint_path(painter, frame.best, colours.path, 0.14, dashed=True)
             for each in (exact, particles):
-                each.paint_path(painter, truth, colours.truth, 0, dashed=False)
+                each.paint_path(painter, truth, colours.truth, 0, dashed=False, jumps=frame.jumps)
 
         self.maps = paint_maps(painter, area, beliefs, view_state.shows_truth, paint_paths)
         chosen = view_state.selection.index if view_state.selection.kind is NodeKind.FORWARD else None

@@ -146,11 +146,11 @@ class ParticleTickView(Canvas[StageFrame]):
                 "moved": (tr("1  Time passes"), _move_words(frame.action)),
                 "weighted": (tr("2  Weigh"), _seen_words(frame.seen)),
                 "totals": (tr("3  Total"), ""),
-                "strip": (tr("4  Resample"), tr("each number picks")),
+                "strip": (tr("4  Resample"), tr("drawn at random")),
                 "after": (tr("After"), ""),
             }
         if frame.strip and frame.focus.kind is not NodeKind.DRAW:
-            rows["strip"] = (tr("Its row of A") if tick else tr("The prior"), tr("its number picks"))
+            rows["strip"] = (tr("Its row of A") if tick else tr("The prior"), tr("drawn at random"))
         for row, (name, words) in rows.items():
             detail = words if self.area.height() > 250 else ""
             y = self._y(row) - 7 * bool(detail)
@@ -222,7 +222,8 @@ class ParticleTickView(Canvas[StageFrame]):
             if node == frame.focus:
                 inset = max(0, box.width() / 2 - 40)
                 painter.box(box.adjusted(inset, 0, -inset, 0), None, colours.path, 1.5, 5)
-            painter.text(self._x(state), y, text, colours.emission, size, True, room=self._slot)
+            colour = colours.muted if text == "0" else colours.emission
+            painter.text(self._x(state), y, text, colour, size, True, room=self._slot)
             self.add_region(box, node, partial(self._select, NodeKind.TOTAL, state), frame.states[state])
 
     def _strip(self, painter: Painter, frame: StageFrame, strip: Strip, landing: QPointF | None) -> None:

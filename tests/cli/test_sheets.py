@@ -74,16 +74,17 @@ def test_each_sheet_has_a_page_a_key_and_a_file_that_gives_nothing_away(sheets, 
     lesson = next((resources.FOLDER / "lessons").glob("*viterbi*"))
     folder, title = sheets(lesson, "--exercise", "viterbi", "--length", "4"), hmmlab.load(lesson).title
     given = [hmmlab.load(path) for path in sorted(folder.glob("hand-out/*.hmm.json"))]
-    assert [each.title for each in given] == [f"{title} #0{number}" for number in (1, 2, 3)]
+    code = given[0].title[-4:]
+    assert [each.title for each in given] == [f"{title} #0{number}-{code}" for number in (1, 2, 3)]
     assert pages(folder / "sheets.pdf") == 3 and pages(folder / "hand-out" / "sheet-02.pdf") == 1
     for each in given:
         assert not (each.scenes or each.answers or each.sequences[0].states) and "Check tab" in each.notes
         assert (each.view.tab, each.view.page, len(each.sequences[0])) == ("check", 3, 4)
     texts = [text for text, *_ in drawn]
-    first = texts[: texts.index(f"{title} #02")]
+    first = texts[: texts.index(given[1].title)]
     assert any(text.startswith("Name: ___") for text in first) and any("Fill in" in text for text in first)
     best = hmmlab.viterbi(given[2].model, given[2].sequences[0])
-    assert texts[-2] == given[2].model.states[best.path[-1]] and f"{title} #03: key" in texts
+    assert texts[-2] == given[2].model.states[best.path[-1]] and f"{given[2].title}: key" in texts
 
 
 @pytest.mark.parametrize("subject", Subject)
@@ -101,7 +102,8 @@ def test_long_and_awkward_names_stay_text_and_on_the_page(sheets, drawn, tmp_pat
     hmmlab.save(Document(model, [[0, 1]], title="<h1>{0}"), tmp_path / "m.hmm.json")
     sheets(tmp_path / "m.hmm.json", "--exercise", "baum-welch", "--language", "zh_CN", count=1)
     texts = [text for text, *_ in drawn]
-    assert {names[0], names[1], "<h1>{0} #01", "<h1>{0} #01：答案", "<h1>{0} #01，第 2 页"} <= set(texts)
+    title = next(text for text in texts if re.fullmatch(r"<h1>\{0\} #01-\w{4}", text))
+    assert {names[0], names[1], f"{title}：答案", f"{title}，第 2 页"} <= set(texts)
     assert [text for text, box, page in drawn if text and not page.adjusted(-2, -2, 2, 2).contains(box)] == []
 
 
@@ -175,18 +177,19 @@ def test_a_class_is_marked_against_the_lecturers_models(sheets, tmp_path):
     assert chinese[6]["提交情况"] == "未提交" and not re.search("slip|error", str(chinese))
 
 
-def test_the_files_of_another_set_are_not_marked(sheets, tmp_path):
-    folder, other = sheets(count=3), tmp_path / "other"
-    assert (
-        run_command(["sheets", str(BOXES), "--count", "3", "--seed", "7", "--length", "9", "-o", str(other)])
-        == 0
-    )
+@pytest.mark.parametrize(("length", "is_retitled"), [(1, False), (9, True)])
+def test_the_files_of_another_set_are_not_marked(sheets, tmp_path, length, is_retitled):
+    """With one tick, half of the other set's sheets have the same observations."""
+    folder, other = sheets(BOXES, "--length", "1", count=8), tmp_path / "other"
+    words = ["sheets", BOXES, "--count", 8, "--seed", 7, "--length", length, "-o", other]
+    assert run_command(list(map(str, words))) == 0
     (tmp_path / "in").mkdir()
     for path in other.glob("hand-out/*.hmm.json"):
-        hmmlab.save(worked(hmmlab.load(path)), tmp_path / "in" / path.name)
+        document = worked(hmmlab.load(path))
+        hmmlab.save(replace(document, title="mine") if is_retitled else document, tmp_path / "in" / path.name)
     rows = marks(folder)
-    assert [row["status"] for row in rows] == ["not handed in"] * 3 + ["not a sheet of this set"] * 3
-    assert all("right set" in row["notes"] and not row["right"] for row in rows[3:])
+    assert [row["status"] for row in rows] == ["not handed in"] * 8 + ["not a sheet of this set"] * 8
+    assert all("right set" in row["notes"] and not row["right"] for row in rows[8:])
 
 
 def test_marking_names_a_wrong_folder_and_spares_another_table(sheets, tmp_path, capsys):

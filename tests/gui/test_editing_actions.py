@@ -280,3 +280,11 @@ def test_a_robots_tables_and_its_latest_tick_are_all_in_view(lab):
     assert all(
         not lab.editor.sections[kind].view.visibleRegion().isEmpty() for kind in ("transition", "emission")
     )
+
+
+def test_readings_are_typed_in_brackets_as_a_book_prints_them(door):
+    click_tick(door, 0, 1)
+    door.type("(wood, 0.5), (gap, 2.25)")
+    door.press("Return")
+    assert door.session.sequence.observations == (("wood", 0.5), ("gap", 2.25))
+    assert door.session.sequence.actions == ("push", "wait")

@@ -39,9 +39,32 @@ def test_a_bad_row_is_marked_dims_the_plots_and_is_fixed_only_on_request(lab):
     assert section.model.text(1, 3) == "1.2"
     assert "Cloud" in section.notice.text.text()
     assert overlay.isVisible() and "1.2" in overlay.notice.text.text()
-    lab.click(section.notice.buttons[0])
+    lab.click(section.notice.buttons[1])
     assert table(lab, "transition")[1] == ["5/12", "1/3", "0.25"]
     assert not overlay.isVisible() and not section.notice.isVisible()
+
+
+def test_the_cells_that_were_typed_can_stay_while_the_rest_make_way(lab):
+    notice = lab.editor.sections["transition"].notice
+    lab.set_cell("transition", 1, 0, "0.65")
+    lab.click(notice.buttons[0])
+    assert table(lab, "transition")[1] == ["0.65", "0.2", "0.15"]
+    lab.set_cell("transition", 1, 0, "0.5")
+    lab.set_cell("transition", 1, 2, "1/10")
+    lab.click(notice.buttons[0])
+    assert table(lab, "transition")[1] == ["0.5", "0.4", "1/10"]
+    lab.set_cell("transition", 1, 0, "0.7")
+    lab.set_cell("transition", 1, 1, "0.7")
+    assert [each.text() for each in notice.buttons if each.isVisible()] == ["Normalise the row"]
+
+
+def test_enter_goes_back_to_the_column_where_tab_began(lab):
+    lab.click_cell("emission", 0, 0)
+    for row in (("0.25", "0.75"), ("0.5", "0.5")):
+        for text, key in zip(row, ("Tab", "Return"), strict=True):
+            lab.type(text)
+            lab.press(key)
+    assert table(lab, "emission")[:2] == [["0.25", "0.75"], ["0.5", "0.5"]]
 
 
 def test_an_unreadable_cell_keeps_its_text(lab):

@@ -192,3 +192,24 @@ def test_end_stays_on_the_result_while_learning_begins_and_begins_again(lab):
     assert lab.cursor.tick == first > 0
     lab.fill(lab.tab.tables.fields.pseudocount, "0.5")
     assert lab.cursor.tick == lab.tab.learner.history.length != first
+
+
+def test_a_model_adopted_with_a_hold_out_has_the_intervals_of_its_own_fit(quakes):
+    quakes.show_page("Selection")
+    card = quakes.tab.selection
+    quakes.fill(card.most, "2")
+    quakes.fill(card.hold_out, "30")
+    quakes.click(card.run_button)
+    [fit] = card.result.fits
+    quakes.click(card.adopt_button)
+    quakes.fill(quakes.editor.observations.box, "10 20 30")
+    assert card.result is None
+    while len(quakes.session.sequence) < 107:
+        quakes.menu("Edit", "Undo")
+    assert card.result.fits == (fit,) and card.table.isVisible()
+    quakes.show_page("Diagnostics")
+    intervals = quakes.tab.diagnostics.intervals
+    quakes.fill(intervals.replicates, "20")
+    quakes.click(intervals.run_button)
+    assert fit.data.held_out and intervals.table.isVisible()
+    assert np.array_equal(intervals.result.lows["emission"], hmmlab.bootstrap(fit, 20).lows["emission"])

@@ -128,7 +128,7 @@ def test_selection_holds_out_the_end_and_takes_the_settings_of_the_menu(lab):
     lab.click(card.run_button)
     [fit] = hmmlab.select(TRUTH, [RETURNS], [2], initial="learnt", shared_variance=True, hold_out=50).fits
     row = dict(zip(card.table.cells.headings, rows(card.table)[0], strict=True))
-    assert (row["k"], row["n"], row["held out"]) == ("6", "150", f"{fit.held_out:.2f}")
+    assert (row["k"], row["n"], row["ln P held out"]) == ("6", "150", f"{fit.held_out:.2f}")
 
 
 def test_ticks_so_far_are_shaded_by_what_was_known_at_each_and_followed_by_the_forecast(lab):

@@ -30,9 +30,16 @@ def add_scene(lab, caption, question=""):
 
 def test_undoing_a_new_scene_goes_back_to_the_one_before(lab):
     add_scene(lab, "First")
+    first = lab.tab.key, lab.cursor
+    lab.show_tab("Viterbi")
+    lab.press("Left")
+    second = lab.tab.key, lab.cursor
     add_scene(lab, "Second")
+    for keys, caption, view in [("Ctrl+Z", "First", first), ("Ctrl+Shift+Z", "Second", second)] * 2:
+        lab.press(keys)
+        assert lab.window.lesson_bar.isVisible() and lab.window.lesson_bar.caption.text() == caption
+        assert (lab.tab.key, lab.cursor) == view
     lab.press("Ctrl+Z")
-    assert lab.window.lesson_bar.isVisible() and lab.window.lesson_bar.caption.text() == "First"
     lab.press("Ctrl+Z")
     assert not lab.window.lesson_bar.isVisible()
 

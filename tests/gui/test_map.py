@@ -16,6 +16,7 @@ import hmmlab
 from hmmlab import Model, ParticleSettings, Sequence
 from hmmlab.engine.editing import worlds
 from hmmlab.engine.model.document import Grid, World
+from hmmlab.gui.state import go_to_bookmark, take_bookmark
 from hmmlab.gui.tabs import TABS
 from hmmlab.gui.theme import Theme
 
@@ -236,8 +237,11 @@ def test_a_kidnapping_is_marked_and_the_study_counts_the_runs_that_recover(maze)
     ]
     assert len(set(recovered)) > 1 and card.recoveries.isVisible() and not card.by_cost.isVisible()
     assert card.recoveries.listDataItems()[0].getData()[1].tolist() == recovered
-    assert card.verdict.text().startswith("To recover from the kidnapping at t = 7")
-    assert ", ".join(map("{} with {:,}".format, recovered, counts)) in card.verdict.text()
+    is_enough = [all(each > 10 for each in recovered[at:]) for at in range(len(counts))]
+    at = is_enough.index(True) if any(is_enough) else -1
+    answer, rule, _ = card.verdict.text().split(". ")
+    assert answer.startswith("To recover in most" if any(is_enough) else "Try more particles")
+    assert f"{counts[at]:,}" in answer and f"{recovered[at]} of 20" in answer and "at t = 7" in rule
     assert [row["recovered"] for row in card.result.rows() if row["resampling"] == "multinomial"] == recovered
     maze.show_page("Over time")
     assert "kidnapped" in painted(maze.tab.over_time.view).words()
@@ -331,3 +335,23 @@ def test_no_text_overlaps_or_is_cut(lab, name, size):
     assert bar.tabRect(bar.count() - 1).right() <= bar.width()
     for button in lab.tab.map.findChildren(QPushButton):
         assert not button.isVisible() or button.width() >= button.sizeHint().width()
+
+
+def test_a_kidnapping_to_the_next_place_is_still_drawn_as_a_jump(lab):
+    world = worlds.new_world(World(("...",), ("distance",)))
+    states = world.model.states
+
+    sequence = replace(hmmlab.sample(world.model, 2, actions=["W", "W"]), states=(states[0], states[1]))
+    lab.show_model(world.model, sequence, grid=world.grid)
+    lab.show_tab("Map")
+    lab.press("End")
+    assert [each.dashed for each in picture(lab).strokes_in(Theme.colours.truth)][:1] == [True]
+
+
+def test_a_scene_that_hides_the_truth_still_does_when_shown_again(maze):
+    push(maze, "Hide the Truth")
+    bookmark = take_bookmark(maze.workspace)
+    maze.show_tab("Accuracy")
+    go_to_bookmark(maze.workspace, bookmark)
+    maze.settle()
+    assert maze.tab.map.hide_truth.isChecked() and not rings(maze)

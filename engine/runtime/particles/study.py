@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ import numpy as np
 from ...algorithms.resampling import SCHEMES
 from ...base import Floats, Ints, Limit, Message, Refusal, limits
 from ...base.arguments import check_whole
-from ...base.messages import listed
 from ...base.progress import as_step, on_all_cores
 from ...base.summary import Summarised
 from ...model import Model
@@ -62,6 +62,14 @@ class Kidnapping(NamedTuple):
     judged_at: int
     state: int
     belief: float
+
+    @property
+    def rule(self) -> Message:
+        template = (
+            "A run recovers from the kidnapping at t = {tick:,} if it reaches half of the exact belief in "
+            "the true state, which is {belief:.2g} at t = {judged_at:,}"
+        )
+        return Message(template, **self._asdict())
 
     def is_survived_by(self, particles: Floats) -> bool:
         """Whether a run's beliefs give the true state at least half of what the exact filter does."""
@@ -141,7 +149,7 @@ class Study(Summarised):
         return max(1, math.ceil(float(f"{counts[last] * (errors[last] / error) ** power:.2g}")))
 
     def verdict(self, scheme: str, error: float = USUAL_TARGET) -> Message:
-        """How many particles `error` takes or, after a kidnapping, how many runs recover at each count."""
+        """How many particles `error` takes or, after a kidnapping, how many it takes to recover."""
         if self.kidnapping:
             return self._recoveries(self.kidnapping, self.of_scheme(scheme))
         mean, worst = (self.count_needed(scheme, error, at_every_tick=each) for each in (False, True))
@@ -155,15 +163,15 @@ class Study(Summarised):
 
     @staticmethod
     def _recoveries(kidnapping: Kidnapping, points: list[StudyPoint]) -> Message:
-        each = (Message("{runs} with {count:,}", runs=point.recovered, count=point.count) for point in points)
-        template = (
-            "To recover from the kidnapping at t = {tick:,} is to reach half of the exact belief in the true "
-            "state, which is {belief:.2g} at t = {judged_at:,}. Of {seeds} runs, so many do: {each} particles"
-        )
-        verdict = Message(template, **kidnapping._asdict(), seeds=len(points[0].errors), each=listed(each))
-        if kidnapping.belief >= BELIEVED:
-            return verdict
-        return Message("The exact filter itself is still lost, so drive on first. {verdict}", verdict=verdict)
+        if kidnapping.belief < BELIEVED:
+            return Message("The exact filter itself is still lost, so drive on first")
+        seeds = len(points[0].errors)
+        enough = list(takewhile(lambda point: 2 * point.recovered > seeds, reversed(points)))
+        point = (enough or points)[-1]
+        template = "To recover in most runs takes {count:,} particles, with which {runs} of {seeds} do"
+        if not enough:
+            template = "Try more particles: with {count:,}, only {runs} of {seeds} runs recover"
+        return Message(template, count=point.count, runs=point.recovered, seeds=seeds)
 
     def rows(self) -> list[dict[str, Any]]:
         return [

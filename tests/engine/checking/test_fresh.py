@@ -36,9 +36,22 @@ def test_the_story_stays_and_the_numbers_are_friendly(name):
             assert np.array_equal(before == 0, after == 0)
             assert all((table.exact(*cell) * 100).denominator == 1 for cell in np.ndindex(table.shape))
             is_larger, is_smaller = before[:, :, None] > before[:, None], after[:, :, None] < after[:, None]
-            assert not ((before == after) & (before > 0) & (before < 1)).all(axis=1).any()
+            assert not np.array_equal(before, after) or np.isin(before, (0, 1)).all()
             assert not (is_larger & is_smaller).any()
     assert len({str(each.key(NumberStyle())) for each in exercises}) == len(exercises)
+
+
+def test_the_state_that_brought_more_umbrellas_still_does():
+    emission = [[0.1, 0.9], [0.3, 0.7], [0.8, 0.2]]
+    like = Run(Document(Model.categorical([1 / 3] * 3, [[1 / 3] * 3] * 3, emission), [[0, 1, 1]]))
+    exercises = islice(fresh_exercises(Exercise(like, Subject.FORWARD), 0), 30)
+    umbrellas = {tuple(each.run.model.emission.table.dense()[:, 0]) for each in exercises}
+    assert len(umbrellas) > 10 and all(sunny < cloud < rain for sunny, cloud, rain in umbrellas)
+
+
+def test_one_seed_gives_other_models_for_another_subject():
+    models = [fresh("boxes", subject, 1)[1][0].run.model for subject in (Subject.FORWARD, Subject.BACKWARD)]
+    assert models[0] != models[1] and fresh("boxes", Subject.FORWARD, 1)[1][0].run.model == models[0]
 
 
 def test_brute_force_finds_one_best_path_clearly_ahead():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from driver import example
 from msgspec import structs
+from scipy import ndimage
 
 import hmmlab
 from hmmlab import Document, Model, Refusal, Sequence
@@ -170,3 +171,9 @@ def test_a_kidnapped_robot_lands_where_its_move_could_not_lead():
     start = Sequence((None,), states=("r1c2",), actions=("E",))
     runs = [driving.kidnapped(model, start, random) for _ in range(40)]
     assert {(run.actions[-1], run.states[-1]) for run in runs} == {("E", "r1c1"), ("E", "r1c4")}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_walls_shut_no_place_in(seed):
+    is_open = np.array(list(map(list, worlds.plain_floor(7, 9, 0.4, seed)))) != "#"
+    assert ndimage.label(is_open)[1] == 1 and is_open.sum() == 63 - 25
