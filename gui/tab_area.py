@@ -308,6 +308,8 @@ class TabStrip(QWidget):
                     set_state(part, "compact", is_compact)
                 if sum(part.sizeHint().width() + 2 for part in parts) <= self.width():
                     break
+        self.bar.setExpanding(is_spread := bool(self.bar.property("compact")))  # Spare room parts the names.
+        self._layout.setStretch(0, is_spread)
         self._place_switcher()
 
     def _place_switcher(self) -> None:

@@ -7,7 +7,16 @@ from html import escape
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QValidator, QWheelEvent
+from PySide6.QtGui import (
+    QFontMetrics,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QValidator,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -149,9 +158,13 @@ class ElidedLabel(QLabel):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self.fontMetrics().elidedText(self.text(), self.elides, self.width() + 1)
+        font, needed = self.font(), self.fontMetrics().horizontalAdvance(self.text())
+        if needed > self.width() + 1 and font.bold() and font.pixelSize() > 0:  # A title first gets smaller.
+            font.setPixelSize(max(font.pixelSize() * self.width() // needed, round(0.8 * font.pixelSize())))
+        shown = QFontMetrics(font).elidedText(self.text(), self.elides, self.width() + 1)
         self.setToolTip("" if shown == self.text() else tooltip(self.text()))
         with QPainter(self) as painter:
+            painter.setFont(font)
             painter.drawText(self.rect(), self.alignment(), shown)
 
 
