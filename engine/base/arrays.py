@@ -17,12 +17,20 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 Encoded: TypeAlias = "Joined | Sequence[Array]"
 
+_LONG, _THIN = 100_000, 3
+
 
 def log(values: Array) -> Floats:
     """The natural log, which is −inf at 0 without a warning."""
     with np.errstate(divide="ignore"):
         logs: Floats = np.log(values)
     return logs
+
+
+def weighted_sums(rows: Floats, weights: Floats) -> Floats:
+    """rows @ weights. Over a long sequence of few states, BLAS is several times as fast a row at a time."""
+    is_thin = len(weights) > _LONG and weights.shape[1] <= _THIN
+    return (rows[:, None] @ weights)[:, 0] if is_thin else rows @ weights
 
 
 @dataclass(frozen=True, eq=False)

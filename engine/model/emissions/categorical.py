@@ -1,5 +1,6 @@
 """Each state emits one of a list of named symbols."""
 
+import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -203,11 +204,12 @@ class _Indicators:
     """Symbols × ticks, as a sparse matrix. One product, as in counting, is not worth loading SciPy for."""
 
     def __init__(self, encoded: Ints, symbols: int) -> None:
-        self._encoded, self._symbols, self._is_first = encoded, symbols, True
+        self._encoded, self._symbols = encoded, symbols
+        self._does_without = "scipy.sparse" not in sys.modules
 
     def __matmul__(self, beliefs: Floats) -> Floats:
-        if self._is_first and beliefs.size < _CELLS_WORTH_SCIPY:
-            self._is_first, bins = False, self._encoded - MISSING
+        if self._does_without and beliefs.size < _CELLS_WORTH_SCIPY:
+            self._does_without, bins = False, self._encoded - MISSING
             return np.transpose([np.bincount(bins, each, self._symbols + 1)[1:] for each in beliefs.T])
         return np.asarray(self._matrix @ beliefs)
 

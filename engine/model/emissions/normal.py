@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import Bools, Floats, Ints
+from ...base.arrays import weighted_sums
 from ..estimate import NEGLIGIBLE, Rules
 from .numeric import LARGEST, middle_and_scale
 
@@ -91,9 +92,11 @@ class Sample:
     @cached_property
     def powers(self) -> Floats:
         """The 0th, 1st and 2nd power of each centred feature, as rows; 0 where it is missing."""
-        missing = np.isnan(self.values.T)
-        centred = np.where(missing, 0, self.values.T - self.middles[:, None])
-        return np.vstack([~missing, centred, centred**2])
+        seen, centred, squares = powers = np.empty((3, *self.values.T.shape))
+        missing = np.isnan(np.subtract(self.values.T, self.middles[:, None], out=centred))
+        seen[:], centred[missing] = ~missing, 0
+        np.square(centred, out=squares)
+        return powers.reshape(3 * len(seen), -1)
 
     @cached_property
     def patterns(self) -> list[tuple[Ints | slice, Bools]]:
@@ -162,7 +165,7 @@ def fit_independent(sample: Sample, beliefs: Floats, means: Floats, sds: Floats,
     """For a table of the means, then the standard deviations."""
     width = means.shape[1]
     free = rules.free((len(means), 2 * width))
-    weights, firsts, seconds = (sample.powers @ beliefs).reshape(3, width, -1).transpose(0, 2, 1)
+    weights, firsts, seconds = weighted_sums(sample.powers, beliefs).reshape(3, width, -1).transpose(0, 2, 1)
     visited = weights > NEGLIGIBLE
     divisors = np.where(visited, weights, 1)
     offsets, squares = firsts / divisors, seconds / divisors

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from ...base import Array, Bools, Floats, Ints, Message, Problem, log
+from ...base.arrays import weighted_sums
 from ...base.typed_number import shortest
 from .. import checks
 from ..estimate import NEGLIGIBLE, Estimate, Rules, with_values
@@ -115,7 +116,7 @@ class Poisson(Numeric):
         return np.vstack([self.seen(encoded), np.nan_to_num(encoded[:, 0])])
 
     def reestimate(self, prepared: Floats, beliefs: Floats, rules: Rules) -> Estimate:
-        totals, sums = (prepared @ beliefs)[:, :, None]
+        totals, sums = weighted_sums(prepared, beliefs)[:, :, None]
         free, visited = rules.free(self.table.shape), totals > NEGLIGIBLE
         rates = np.minimum(sums / np.where(visited, totals, 1), MOST)
         movable = free & (self.means > 0) if rules.keeps_zeros else free

@@ -306,3 +306,16 @@ def test_the_features_units_do_not_change_the_fit():
     )
     plain, rescaled = baum_welch(FULL, [values], 5), baum_welch(scaled, [values * units], 5)
     assert np.diff(rescaled.log_likelihoods) == pytest.approx(np.diff(plain.log_likelihoods))
+
+
+@pytest.mark.parametrize("length", [100_000, 100_001])
+def test_the_m_step_is_the_weighted_mean_and_spread_on_both_sides_of_its_switch(length):
+    model = Model.gaussian([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], means=[0, 3], sds=[1, 2])
+    values = np.array(hmmlab.sample(model, length).observations)
+    values[::7] = np.nan
+    seen, gamma = ~np.isnan(values), hmmlab.smooth(model, values).smoothed
+    shares = gamma[seen] / gamma[seen].sum(axis=0)
+    means = values[seen] @ shares
+    learnt = hmmlab.baum_welch(model, [values], 1).model.emission
+    assert learnt.means[:, 0] == pytest.approx(means, rel=1e-9)
+    assert learnt.sds[:, 0] ** 2 == pytest.approx(((values[seen, None] - means) ** 2 * shares).sum(axis=0))
