@@ -150,6 +150,7 @@ def _edit_items(bar: QMenuBar, workspace: Workspace, commands: FileCommands, fig
     undo, redo = stack.createUndoAction(bar, tr("Undo")), stack.createRedoAction(bar, tr("Redo"))
     # What is undone may be on another tab.
     undo.triggered.connect(lambda: mention(bar, tr("Undone: {edit}", edit=stack.redoText())))
+    redo.triggered.connect(lambda: mention(bar, tr("Redone: {edit}", edit=stack.undoText())))
     undo.setShortcuts(_Keys.Undo)
     redo.setShortcuts(redo_keys())
     copies = [

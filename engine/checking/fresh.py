@@ -51,7 +51,9 @@ def fresh_exercises(like: Exercise, seed: int | None = None, length: int | None 
     _STATES.check(model.size)
     _PROBABILITIES.check(sum(len(table.entries[0]) for table in model.tables.values()))
     # Sets on two subjects must not share their models, or one's key would give away the other's.
-    random = np.random.default_rng(None if seed is None else [seed, list(Subject).index(like.subject)])
+    random = np.random.default_rng(
+        None if seed is None else [seed, list(Subject).index(like.subject), length]
+    )
     keys = set[object]()
     with suppress(Refusal):
         like.check_markable()

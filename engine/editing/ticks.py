@@ -147,7 +147,7 @@ class TickSheet:
         return self.draft.with_sequence(self.index, _with_parts(sequence, parts))
 
     def typed(self, row: int, column: int, text: str) -> Draft:
-        if len(self.columns) > column + 1 and self._bracketed(text, column):
+        if self.bracketed(text, column)[1]:
             return self.pasted(text, range(row, row + 1), range(column, column + 1))
         return self.with_cells(row, {column: [text]})
 
@@ -172,18 +172,32 @@ class TickSheet:
 
     def pasted(self, text: str, rows: range, columns: range) -> Draft:
         """A block starts at the selection, or its headings place it. One value fills the selection."""
-        block = self._read_block(with_plain_newlines(text).lstrip("\ufeff").removesuffix("\n"), columns.start)
+        text = with_plain_newlines(text).lstrip("\ufeff").removesuffix("\n")
+        left, block = self.bracketed(text, columns.start)
+        block = block or self._read_block(text, left)
         if len(block) == len(block[0]) == 1:
             return self.filled(rows, columns, block[0][0])
         width = max(map(len, block))
         if headed := self._headed(block[0]):
             block = block[1:]
-        elif columns.start + width > len(self.columns):
+        elif left + width > len(self.columns):
             template = "{width} columns do not fit there, where the table has {room}"
-            raise Refusal(Message(template, width=width, room=len(self.columns) - columns.start))
-        places = headed or {columns.start + at: at for at in range(width)}
+            raise Refusal(Message(template, width=width, room=len(self.columns) - left))
+        places = headed or {left + at: at for at in range(width)}
         cells = {column: [row[at] if at < len(row) else "" for row in block] for column, at in places.items()}
         return self.with_cells(rows.start, cells) if block else self.draft
+
+    def bracketed(self, text: str, column: int) -> tuple[int, _Rows]:
+        """The rows of text such as (quiet, cool), (loud, hot), if any, and the column where they fit best."""
+        between, groups = (pieces := _BRACKETED.split(text))[::2], pieces[1::2]
+        if not groups or "".join(between).strip(" \t\n,，、;；.。[]"):
+            return column, []
+        rows = [[word.strip("\"'") for word in split_words(group)] for group in groups]
+        if f"({groups[0]})" in self.columns[column].names or min(map(len, rows)) < 2:
+            return column, []
+        readings = [at for at, each in enumerate(self.columns) if each.part == "observations"]
+        starts = [readings[0], column, 0] if len(readings) == len(rows[0]) else [column, 0]
+        return max(starts, key=lambda left: sum(map(TickColumn.takes, self.columns[left:], rows[0]))), rows
 
     @property
     def _emission(self) -> Emission:
@@ -211,8 +225,6 @@ class TickSheet:
 
     def _read_block(self, text: str, left: int) -> _Rows:
         """Without tabs, text that suits the first column runs down it, even if it is all on one line."""
-        if rows := self._bracketed(text, left):
-            return rows
         first, following, lines = self.columns[left], self.columns[left + 1 : left + 2], text.split("\n")
         if "\t" not in text and all(map(first.takes, lines[:_FIRST_LOOK])):
             if "," in text and len(lines) > 1 and not first.names and following and not following[0].names:
@@ -226,15 +238,6 @@ class TickSheet:
         if words and all(map(first.takes, words[:_FIRST_LOOK])):
             return [[word] for word in words]
         return block if "\t" in text or len(block[0]) <= len(across) else [[word] for word in words]
-
-    def _bracketed(self, text: str, left: int) -> _Rows:
-        """The rows of text such as (quiet, cool), (loud, hot), as a book writes readings; or none."""
-        between, groups = (pieces := _BRACKETED.split(text))[::2], pieces[1::2]
-        if not groups or "".join(between).strip(" \t\n,，、;；.。[]"):
-            return []
-        rows = [[word.strip("\"'") for word in split_words(group)] for group in groups]
-        is_a_name = f"({groups[0]})" in self.columns[left].names
-        return [] if is_a_name or min(map(len, rows)) < 2 else rows
 
     def _headed(self, row: abc.Sequence[str]) -> dict[int, int]:
         """The place in a row of headings of each column that it names; none if it is a row of values."""

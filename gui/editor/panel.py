@@ -69,6 +69,11 @@ class EditorPanel(QFrame):
         for one, following in pairwise([*views, self.observations.box, self.observations.table]):
             self.setTabOrder(one, following)
         session.changed.connect(self._refresh)
+        session.started_blank.connect(self._start_typing)
+
+    def _start_typing(self) -> None:
+        self.sections["initial"].view.setFocus()
+        self.sections["initial"].view.go_to(0, 0, arrows=True)
 
     def _refresh(self) -> None:
         draft = self._session.draft

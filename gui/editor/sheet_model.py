@@ -126,9 +126,8 @@ class SheetDelegate(CellDelegate):
         colour = colours.error if is_wrong else colours.of_table(model.sheet.kind)
         if cell[1] == model.width:
             painter.box(box, colours.error_fill if is_wrong else None, radius=4)
-            self._write(
-                painter, box, model.text(*cell), colours.error if is_wrong else colours.muted, is_wrong
-            )
+            text, total = model.text(*cell), float(model.sheet.table.sums[cell[0]])
+            self._write(painter, box, text, colours.error if is_wrong else colours.muted, is_wrong, total)
             return
         value = model.sheet.table.value(*cell)
         is_hovered, is_lit = cell in self.hovered, cell in self.used or is_wrong

@@ -234,8 +234,8 @@ class SheetView(CellView):
         if sizes == self._sizes and self.columnWidth(model.width) in (0, sum_width):
             return
         self._sizes = sizes
-        self.row_header.setFixedWidth(gutter)
-        self.column_header.setFixedHeight(header)
+        self.row_header.set_thickness(gutter)
+        self.column_header.set_thickness(header)
         self.row_header.setDefaultSectionSize(height)
         self.column_header.setDefaultSectionSize(width)
         self.column_header.resizeSection(self._sum_column, width)

@@ -18,7 +18,7 @@ from ..state import Workspace
 from ..theme import Theme
 from ..views.painter import Painter, text_width
 from ..widgets.controls import literal, pop_up, tooltip
-from ..widgets.tables import ROOT, Header, Index, Role
+from ..widgets.tables import ROOT, Header, Hint, Index, Role
 from .cell_view import EDITABLE, CellDelegate, CellView
 
 _Change = Callable[[TickSheet], Draft]
@@ -157,7 +157,8 @@ class TickTable(CellView):
             self._sheet_of(self.session.draft), partial(self._apply, tr("Edit Cell"))
         )
         self.setHorizontalHeader(_TickHeader(Qt.Orientation.Horizontal, model))
-        self.setVerticalHeader(_TickHeader(Qt.Orientation.Vertical, model))
+        self._row_header = _TickHeader(Qt.Orientation.Vertical, model)
+        self.setVerticalHeader(self._row_header)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         self.horizontalHeader().setFixedHeight(_ROW_HEIGHT)
         self.setModel(model)
@@ -178,6 +179,15 @@ class TickTable(CellView):
         sheet = self.ticks.sheet
         has_readings = any(column.part == "observations" for column in sheet.columns)
         return len(sheet.columns) - (has_readings and sheet.shows_states and not sheet.sequence.states)
+
+    def closeEditor(self, editor: QWidget, hint: Hint) -> None:
+        """Ticks that were typed in brackets are passed over, or the next would be typed over them."""
+        current, text = self.currentIndex(), editor.text() if isinstance(editor, QLineEdit) else ""
+        goes_on = hint in (Hint.SubmitModelCache, Hint.EditNextItem)
+        left, ticks = self.ticks.sheet.bracketed(text if goes_on else "", current.column())
+        super().closeEditor(editor, Hint.NoHint if ticks else hint)
+        if ticks:
+            self.go_to(current.row() + len(ticks), left, arrows=hint is Hint.EditNextItem)
 
     def refresh(self) -> None:
         old, new = self.ticks.sheet, self._sheet_of(self.session.draft)
@@ -207,7 +217,7 @@ class TickTable(CellView):
         spare = min(40, (room - sum(wanted)) // count)
         for at, width in enumerate(wanted):
             self.setColumnWidth(at, width + max(spare, 0))
-        self.verticalHeader().setFixedWidth(gutter)
+        self._row_header.set_thickness(gutter)
         self.setFixedHeight(_ROW_HEIGHT * (1 + min(rows, _MOST_ROWS_SHOWN)) + 8 * (spare < 0))
         self.repaint_all()
 

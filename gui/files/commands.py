@@ -53,19 +53,20 @@ class FileCommands:
         elif not QSettings().contains(INVITED):
             self._workspace.lesson.offer(resources.lesson_files()[0])
 
-    def new(self, make: Callable[[], Document], next_lesson: Path | None = None) -> None:
+    def new(self, make: Callable[[], Document], then: Callable[[], object] = lambda: None) -> None:
         """The question about unsaved work comes only once there is something to show instead."""
 
         def made(document: Document) -> None:
             if self.may_drop_work():
                 self._show(Draft.of(document))
-                self._workspace.lesson.offer(next_lesson)
+                then()
 
         self._workspace.tasks.cancel(self._opening)
         self._opening = self._workspace.tasks.start(tr("Opening"), make, made, self.complain)
 
     def ask_new(self) -> None:
-        new_models.ask_blank(self._window, self.new, self._workspace.view_state.notation)
+        make = partial(self.new, then=self._session.started_blank.emit)
+        new_models.ask_blank(self._window, make, self._workspace.view_state.notation)
 
     def open_example(self, path: Path) -> None:
         self.new(partial(load_example, path, Locale.language))
@@ -73,7 +74,8 @@ class FileCommands:
     def open_lesson(self, path: Path) -> None:
         QSettings().setValue(INVITED, True)
         later = (each for each in resources.lesson_files() if each > path)
-        self.new(partial(load_example, path, Locale.language), next(later, None))
+        offer_next = partial(self._workspace.lesson.offer, next(later, None))
+        self.new(partial(load_example, path, Locale.language), offer_next)
 
     def open(self, path: Path, corrections: Corrections | None = None) -> None:
         self._read(partial(files.examine, path), corrections or Corrections(), path.absolute())

@@ -30,7 +30,7 @@ class Learner(QObject):
         super().__init__(parent)
         self.training = TrainingOptions()
         self.pick: LearntCell | None = None
-        self.selected: Fit | None = None  # The last adopted, which may have held some data out.
+        self.adopted_fits: list[Fit] = []  # From model selection, which may have held some data out.
         self.history: Outcome = _WAITING
         self.is_current = False
         self.workspace = workspace
@@ -149,5 +149,5 @@ class Learner(QObject):
         self.revise(method=Method.COUNTING if self.workspace.session.is_labelled else Method.FROM_DATA)
 
     def _reset(self) -> None:
-        self.pick = self.selected = None
+        self.pick, self.adopted_fits = None, []
         self.adopt(TrainingOptions())

@@ -83,7 +83,7 @@ class Lesson(QObject):
         if scenes is before:
             return
         self.scenes = scenes
-        if self.index is not None and len(scenes) > len(before):
+        if len(scenes) == len(before) + 1 or (self.index is not None and len(scenes) > len(before)):
             self.index = next((at for at, each in enumerate(scenes) if each not in before), self.index)
         elif scene and scene in scenes:
             self.index = scenes.index(scene)

@@ -32,6 +32,7 @@ class Session(QObject):
     opened = Signal()
     refused = Signal(object)
     typed = Signal()
+    started_blank = Signal()  # The tables are waiting to be typed.
     started_from_data = Signal()  # The tables are only placeholders for what is to be learnt.
     observations_wanted = Signal()
 

@@ -1,6 +1,7 @@
 """Can the fit be trusted? The verdict, the plots of forecast residuals, and bootstrap intervals."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -175,8 +176,10 @@ class IntervalsCard(ExperimentCard[ConfidenceIntervals]):
 
     def work(self, document: Document) -> Callable[[], ConfidenceIntervals]:
         training, replicates = self._learner.training, self.replicates.value()
-        if (fit := self._learner.selected) and fit.model == document.model:
-            return partial(bootstrap, fit, replicates, seed=training.seed)
+        model = document.model
+        for fit in reversed(self._learner.adopted_fits):  # Its states may have been renamed since.
+            if fit.model.size == model.size and replace(fit.model, states=model.states) == model:
+                return partial(bootstrap, replace(fit, model=model), replicates, seed=training.seed)
         return partial(intervals, document, training, replicates)
 
     def present(self, found: ConfidenceIntervals | None) -> None:

@@ -99,7 +99,8 @@ class SelectionCard(ExperimentCard[ModelSelection]):
         session = self.workspace.session
         if (fit := self._chosen()) and (document := session.draft.document):
             session.edit(tr("Adopt Model"), lambda _: Draft.of(adopted(document, fit.model)))
-            self._learner.selected, template = fit, "The model now has these {count} states."
+            self._learner.adopted_fits.append(fit)
+            template = "The model now has these {count} states."
             if fit.data.held_out:
                 template = "The model now has these {count} states, learnt without the last {ticks:,} ticks."
             mention(self, tr(template, count=fit.model.size, ticks=fit.data.held_out))

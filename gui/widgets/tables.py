@@ -101,6 +101,12 @@ class Header(QHeaderView):
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.setSectionsClickable(True)
 
+    def set_thickness(self, pixels: int) -> None:
+        is_horizontal = self.orientation() is Qt.Orientation.Horizontal
+        if pixels != (self.maximumHeight() if is_horizontal else self.maximumWidth()):
+            (self.setFixedHeight if is_horizontal else self.setFixedWidth)(pixels)
+            self.geometriesChanged.emit()  # Or the cells would stay where they were, partly under it.
+
     def sections_in_view(self) -> range:
         extent = self.width() if self.orientation() is Qt.Orientation.Horizontal else self.height()
         last = self.logicalIndexAt(extent - 1)

@@ -177,11 +177,11 @@ def test_a_class_is_marked_against_the_lecturers_models(sheets, tmp_path):
     assert chinese[6]["提交情况"] == "未提交" and not re.search("slip|error", str(chinese))
 
 
-@pytest.mark.parametrize(("length", "is_retitled"), [(1, False), (9, True)])
-def test_the_files_of_another_set_are_not_marked(sheets, tmp_path, length, is_retitled):
+@pytest.mark.parametrize(("seed", "length", "is_retitled"), [(7, 1, False), (7, 9, True), (0, 2, True)])
+def test_the_files_of_another_set_are_not_marked(sheets, tmp_path, seed, length, is_retitled):
     """With one tick, half of the other set's sheets have the same observations."""
     folder, other = sheets(BOXES, "--length", "1", count=8), tmp_path / "other"
-    words = ["sheets", BOXES, "--count", 8, "--seed", 7, "--length", length, "-o", other]
+    words = ["sheets", BOXES, "--count", 8, "--seed", seed, "--length", length, "-o", other]
     assert run_command(list(map(str, words))) == 0
     (tmp_path / "in").mkdir()
     for path in other.glob("hand-out/*.hmm.json"):

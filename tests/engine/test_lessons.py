@@ -102,7 +102,7 @@ def viterbi(w):
         [w.days[2], first[rain], first[cloud], first[sunny]],
         [w.days[3], *ways, w.b[sunny, NONE], second[sunny]],
         [w.days[4], np.exp(best.log_probability)],
-        [w.days[5]],
+        [len(w.seen), w.days[5]],
     ]
 
 
@@ -117,7 +117,7 @@ def particles(w):
         [wet, weights[RAIN], count - wet, weights[SUNNY], *totals, np.asarray(run.weighted)[0, RAIN]],
         [count, run.resampled[0].sum()],
         [],
-        [w.days[5], np.asarray(run.belief)[5, RAIN], w.filtered[6][RAIN], 1000],
+        [w.days[5], (run.resampled[5] == RAIN).sum(), count, w.filtered[6][RAIN], 1000],
     ]
 
 
@@ -129,7 +129,7 @@ def when_particles_fail(w):
         [w.days[1], w.filtered[4][SNOW]],
         [np.asarray(run.weighted)[3, SNOW]],
         [0.999, np.asarray(run.belief)[5, SNOW]],
-        [1000, w.days[4], np.asarray(w.particles(1000).belief)[3, SNOW]],
+        [1000, w.days[4], np.asarray(w.particles(1000).belief)[3, SNOW], w.settings.count],
     ]
 
 
@@ -138,6 +138,10 @@ def learning(w):
     assert hmmlab.sample(true, 100, seed=3).observations == w.seen
     fit = hmmlab.baum_welch(w.model, [w.seen])
     curve, learnt = fit.log_likelihoods, fit.model.emission.table.dense()
+    blind = hmmlab.fit_restarts(w.model, [w.seen])
+    assert 0 < curve[-1] - blind.log_likelihood < 1.5
+    differences = hmmlab.match_states(blind.model, fit.model).largest_differences
+    assert max(differences["transition"], differences["emission"]) < 0.05
     return [
         [len(w.seen)],
         [],

@@ -282,9 +282,14 @@ def test_a_robots_tables_and_its_latest_tick_are_all_in_view(lab):
     )
 
 
-def test_readings_are_typed_in_brackets_as_a_book_prints_them(door):
-    click_tick(door, 0, 1)
+@pytest.mark.parametrize("key", ["Return", "Tab"])
+@pytest.mark.parametrize("column", range(4))
+def test_readings_are_typed_in_brackets_as_a_book_prints_them(door, column, key):
+    click_tick(door, 0, column)
     door.type("(wood, 0.5), (gap, 2.25)")
-    door.press("Return")
-    assert door.session.sequence.observations == (("wood", 0.5), ("gap", 2.25))
-    assert door.session.sequence.actions == ("push", "wait")
+    door.press(key)
+    assert door.session.sequence == Sequence((("wood", 0.5), ("gap", 2.25)), actions=("push", "wait"))
+    door.type("(push, gap, 1)")
+    door.press(key)
+    assert door.session.sequence.observations[1:] == (("gap", 2.25), ("gap", 1))
+    assert door.session.sequence.actions == ("push", "wait", "push")

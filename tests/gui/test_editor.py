@@ -1,4 +1,8 @@
+from fractions import Fraction
+
 import numpy as np
+import pytest
+from painted import painted_cell
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -253,3 +257,22 @@ def test_a_long_paste_is_one_edit_made_in_the_background(lab):
     assert lab.model.transition.dense().tolist() == [[0.01] * 100] * 100
     lab.press("Ctrl+Z")
     assert lab.model.size == 3
+
+
+@pytest.mark.parametrize("example", ["earthquakes", "boxes"])
+def test_a_longer_name_does_not_cover_the_first_column(lab, example):
+    lab.open_example(example)
+    header = lab.editor.sections["transition"].view.column_header
+    QTest.mouseDClick(header.viewport(), Qt.MouseButton.LeftButton, pos=header.section_box(0).center())
+    lab.type("a long spell")
+    lab.press("Return")
+    assert lab.model.states[0] == "a long spell"
+    for view in (section.view for section in lab.editor.sections.values()):
+        assert view.row_header.geometry().right() < view.viewport().geometry().left()
+
+
+@pytest.mark.parametrize("text", ["5/12", "0.2877", "1/7", "0.9876"])
+def test_a_wrong_sum_can_be_read(lab, text):
+    lab.set_cell("transition", 1, 0, text)
+    [written] = painted_cell(lab.editor.sections["transition"].view, 1, 3).texts
+    assert float(written.text) == pytest.approx(0.7 + Fraction(text), abs=0.005)

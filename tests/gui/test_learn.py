@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+from driver import LEFT
 from PySide6.QtTest import QTest
 
 import hmmlab
@@ -213,3 +214,26 @@ def test_a_model_adopted_with_a_hold_out_has_the_intervals_of_its_own_fit(quakes
     quakes.click(intervals.run_button)
     assert fit.data.held_out and intervals.table.isVisible()
     assert np.array_equal(intervals.result.lows["emission"], hmmlab.bootstrap(fit, 20).lows["emission"])
+
+
+def test_an_adopted_model_keeps_its_fit_through_an_undo_and_a_new_name(quakes):
+    quakes.show_page("Selection")
+    card = quakes.tab.selection
+    quakes.fill(card.most, "3")
+    quakes.fill(card.hold_out, "30")
+    quakes.click(card.run_button)
+    for row in (0, 1):
+        quakes.click_in_table(card.table, row, 0)
+        quakes.click(card.adopt_button)
+    quakes.menu("Edit", "Undo")
+    header = quakes.editor.sections["transition"].view.column_header
+    QTest.mouseDClick(header.viewport(), LEFT, pos=header.section_box(0).center())
+    quakes.type("calm")
+    quakes.press("Return")
+    quakes.show_page("Diagnostics")
+    intervals = quakes.tab.diagnostics.intervals
+    quakes.fill(intervals.replicates, "20")
+    quakes.click(intervals.run_button)
+    expected = hmmlab.bootstrap(card.result.fits[0], 20)
+    assert np.array_equal(intervals.result.lows["emission"], expected.lows["emission"])
+    assert "calm" in quakes.rows(intervals.table)[1][0]

@@ -39,9 +39,11 @@ def test_undoing_a_new_scene_goes_back_to_the_one_before(lab):
         lab.press(keys)
         assert lab.window.lesson_bar.isVisible() and lab.window.lesson_bar.caption.text() == caption
         assert (lab.tab.key, lab.cursor) == view
-    lab.press("Ctrl+Z")
-    lab.press("Ctrl+Z")
+    lab.press("Ctrl+Z", "Ctrl+Z")
     assert not lab.window.lesson_bar.isVisible()
+    lab.press("Ctrl+Shift+Z")
+    assert lab.window.lesson_bar.isVisible() and lab.window.lesson_bar.caption.text() == "First"
+    assert lab.window.status.currentMessage() == "Redone: Add Scene"
 
 
 def test_a_question_needs_a_view_that_answers_it(lab):

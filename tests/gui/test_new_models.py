@@ -56,7 +56,6 @@ def test_an_exercise_with_two_sensors_is_typed_in_one_go_with_no_false_alarm(lab
     assert [each.symbols for each in lab.model.emission.parts] == [("wet", "dry"), ("cold", "warm")]
 
     notices = [lab.window.tab_area.overlay.notice, *(each.notice for each in lab.editor.sections.values())]
-    lab.click_cell("initial", 0, 0)
     page = ".8 .2   .6 .4 .1 .9   .9 .1 .2 .8   .7 .3 .4 .6   wet cold dry warm"
     for text in page.split():
         lab.type(text)

@@ -203,7 +203,7 @@ def test_the_temperature_example_replays_draw_for_draw(lab):
         assert (len(view.frame.moved.states), names[view.frame.moved.states[-1]]) == (count, str(expected))
     assert "0 ≤ 0.026 < 0.2" in lab.working() and lab.tab.tick.settings.usage.text() == "10 of 20 used"
     lab.press("Alt+2", "Right", "Right", "Alt+3")
-    assert [text for text in view.frame.totals if text] == ["0.02", "0.02", "0.04", "2.4", "0.04", "0.02"]
+    assert view.frame.totals == ["0.02", "0.02", "0.04", "2.4", "0", "0.04", "0", "0.02", "0", "0", "0"]
     lab.press(*["Right"] * 8)
     assert [names[state] for state in view.frame.after.states] == ["13"] * 7 + ["15"]
     for line in (
