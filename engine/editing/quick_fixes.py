@@ -1,6 +1,6 @@
 """The one-click fixes that a problem offers. None is ever applied unasked."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from fractions import Fraction
@@ -12,7 +12,7 @@ import numpy as np
 from ..base import Message, Problem, Refusal
 from ..base.formula import is_name
 from ..files.observation_text import as_observation
-from ..model import Cell, Emission, ModelParts, Observation, Sequence
+from ..model import Cell, Emission, Observation, Sequence
 from ..model.checks import ROW_SUM_TOLERANCE
 from ..model.emissions import UnreadableObservation
 from ..model.model import RowRule
@@ -23,7 +23,7 @@ from .draft import Draft
 from .generators import placeholders
 from .sensors import for_sensor, observation_of
 from .sheet import Sheet
-from .varying import rest_of_row
+from .varying import SheetCell, rest_of_row
 
 _ENOUGH_TO_NAME = 1000
 _MOST_ACTIONS_OFFERED = 5
@@ -34,8 +34,10 @@ class QuickFix(NamedTuple):
     apply: Callable[[], Draft]
 
 
-def quick_fixes(draft: Draft, problem: Problem, valid: ModelParts | None = None) -> list[QuickFix]:
-    """`valid` is the model as it last was without problems, which shows what has been typed since."""
+def quick_fixes(
+    draft: Draft, problem: Problem, typed: Mapping[SheetCell, float] | None = None
+) -> list[QuickFix]:
+    """`typed` has the value that was last typed into each cell."""
     if problem.part == "particles":
         return list(_particle_fixes(draft))
     if problem.row is None:
@@ -49,7 +51,7 @@ def quick_fixes(draft: Draft, problem: Problem, valid: ModelParts | None = None)
     if not sheet.holds_probabilities:
         fixes = [_fresh_parameters(sheet, problem.row)]
     else:
-        fixes = list(_cell_fixes(sheet, cell) if cell else _row_fixes(sheet, problem.row, valid))
+        fixes = list(_cell_fixes(sheet, cell) if cell else _row_fixes(sheet, problem.row, typed or {}))
     text = sheet.table.text(*cell) if cell else ""
     # A lone word is likelier to be a slip than arithmetic is.
     return [*fixes, *_formula_fixes(draft, text)] if is_name(text) else [*_formula_fixes(draft, text), *fixes]
@@ -99,12 +101,12 @@ def _cell_fixes(sheet: Sheet, cell: Cell) -> Iterator[QuickFix]:
         yield QuickFix(Message("Normalise the row"), lambda: sheet.normalised([row]))
 
 
-def _row_fixes(sheet: Sheet, row: int, valid: ModelParts | None) -> Iterator[QuickFix]:
+def _row_fixes(sheet: Sheet, row: int, typed: Mapping[SheetCell, float]) -> Iterator[QuickFix]:
     table, tables = sheet.table, sheet.draft.model.tables
     is_square = table.shape[0] == table.shape[1]
     if is_square and (abs(table.values.sum(axis=0) - 1) <= ROW_SUM_TOLERANCE).all():
         yield QuickFix(Message("Transpose: the columns sum to 1"), sheet.transposed)
-    if (typed := _typed_columns(sheet, row, valid)) and (rest := rest_of_row(sheet, row, typed)):
+    if (kept := _typed_columns(sheet, row, typed)) and (rest := rest_of_row(sheet, row, kept)):
         label = Message("Keep what I typed, and adjust the rest")
         yield QuickFix(label, lambda: sheet.with_cells(rest))
     if table.sums[row] > 0:
@@ -118,13 +120,13 @@ def _row_fixes(sheet: Sheet, row: int, valid: ModelParts | None) -> Iterator[Qui
         yield QuickFix(Message("Stop with the rest"), lambda: sheet.with_cells(stop))
 
 
-def _typed_columns(sheet: Sheet, row: int, valid: ModelParts | None) -> list[int]:
+def _typed_columns(sheet: Sheet, row: int, typed: Mapping[SheetCell, float]) -> list[int]:
     """A book often gives only some cells of a row, and normalising would change those too."""
-    before, now = valid.tables.get(sheet.part) if valid else None, sheet.draft.model.tables[sheet.part]
-    if before is None or before.shape != now.shape:
-        return []
-    typed: list[int] = np.flatnonzero(before.row(row) != now.row(row)).tolist()
-    return typed if len(typed) <= MOST_EXACT_CELLS else []
+    values = sheet.table.row(row)
+    cells = (
+        cell for cell in typed if (cell.part, cell.row) == (sheet.part, row) and cell.column < len(values)
+    )
+    return [cell.column for cell in cells if values[cell.column] == typed[cell]]
 
 
 def _fresh_parameters(sheet: Sheet, row: int) -> QuickFix:

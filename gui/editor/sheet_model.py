@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStyleOptionViewItem
 from ...engine.base import Problem
 from ...engine.editing.parameters import is_formula
 from ...engine.editing.sheet import Sheet
+from ...engine.editing.varying import SheetCell
 from ...engine.model import Cell
 from ..language import sentence, tr
 from ..state.session import Session
@@ -87,6 +88,10 @@ class SheetModel(QAbstractTableModel):
         texts = words if is_a_row else [str(value)]
         cells = {(row, column): text for column, text in enumerate(texts, first)}
         self.session.edit(tr("Edit Cell"), lambda _: self.sheet.with_cells(cells))
+        for cell in cells:
+            self.session.typed_values[SheetCell(self.sheet.part, *cell)] = self.sheet.table.value(*cell)
+        if self.problems:  # What has been typed decides which mends are offered.
+            self.session.changed.emit()
         return True
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

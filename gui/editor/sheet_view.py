@@ -19,7 +19,7 @@ from ..state import Workspace
 from ..state.dragging import PIXELS_A_STEP
 from ..theme import Theme
 from ..views.painter import RIGHT, enlarged, text_width
-from ..widgets.tables import Header, Index
+from ..widgets.tables import Header, Hint, Index
 from .cell_view import CellView
 from .sheet_model import SheetDelegate, SheetModel, look_of
 
@@ -115,6 +115,14 @@ class SheetView(CellView):
         self._typed = self.currentIndex().row(), self.currentIndex().column()
         super().commitData(editor)
         self._note_unfinished_row()
+
+    def closeEditor(self, editor: QWidget, hint: Hint) -> None:
+        """Until there are observations, a model is being typed, so Enter goes on from the last row."""
+        is_last_row = self.currentIndex().row() + 1 == self.extent[0]
+        super().closeEditor(editor, hint)
+        if hint is Hint.SubmitModelCache and is_last_row and not self.session.sequence:
+            self.go_to(*self.extent, arrows=False)
+            self.focusNextPrevChild(True)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)

@@ -12,7 +12,8 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from ...engine.base import Message, Refusal
 from ...engine.editing.draft import Draft
 from ...engine.editing.generators import blank
-from ...engine.model import Model, ModelParts, Sequence
+from ...engine.editing.varying import SheetCell
+from ...engine.model import Model, Sequence
 from ..language import tr
 
 Edit = Callable[[Draft], Draft]
@@ -45,7 +46,7 @@ class Session(QObject):
         self.typing: Edit | None = None
         self.unfinished_row: tuple[str, int] | None = None  # Of the table that is being typed in.
         self._state = _State(Draft.of(blank(1, 1)), 0)
-        self.valid_model: ModelParts | None = None  # The latest that had no problems.
+        self.typed_values: dict[SheetCell, float] = {}  # The last that was typed into each cell.
         self._bytes_pushed = 0  # At least what the undo stack holds.
 
     @property
@@ -83,7 +84,7 @@ class Session(QObject):
     ) -> None:
         """Show a new document. Save writes to `path`, whose contents have `stamp`; imports lack both."""
         self.path, self.stamp, self.imported_from, self.typing = path, stamp, imported_from, None
-        self.valid_model = None
+        self.typed_values = {}
         self.undo_stack.clear()
         self.undo_stack.setClean()  # Clearing leaves a stack of recovered work unclean.
         self.restore(_State(draft, 0))
@@ -155,8 +156,6 @@ class Session(QObject):
 
     def restore(self, state: _State) -> None:
         self._state = state
-        if not state.draft.problems:
-            self.valid_model = state.draft.model
         self.changed.emit()
 
 

@@ -60,7 +60,7 @@ class Notice(QFrame):
             return
 
         more = " " + tr("({count} more)", count=len(problems) - 1) if len(problems) > 1 else ""
-        fixes = quick_fixes(session.draft, problems[0], session.valid_model)
+        fixes = quick_fixes(session.draft, problems[0], session.typed_values)
         self.tell(sentence(problems[0].message) + more, _offers(session, fixes))
 
     def ask_about_rounding(self, session: Session, cause: Message) -> None:

@@ -82,3 +82,33 @@ def test_a_sensor_that_has_just_been_added_is_the_one_on_show(lab):
     for name in ("sensor2", "sensor3"):
         lab.menu("Edit", "Model", "Add Sensor")
         assert lab.editor.sections["emission"].model.sheet.part == f"emission.{name}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "row"),
+    [
+        ("0.25 0.5", [0.25, 0.5, 0.125, 0.125]),
+        ("0.5 0.25", [0.5, 0.25, 0.125, 0.125]),
+        ("0.4 0.1 0.3", [0.4, 0.1, 0.3, 0.2]),
+    ],
+)
+def test_a_typed_cell_is_kept_even_if_it_did_not_change_or_the_row_was_right_on_the_way(lab, typed, row):
+    lab.menu("File", "New", "Model")
+    lab.dialog().fields["States"].setText("4")
+    lab.accept_dialog()
+    for number, text in enumerate(typed.split()):
+        lab.press(*["Tab"] * bool(number))
+        lab.type(text)
+    lab.press("Return")
+    lab.click(lab.editor.sections["initial"].notice.buttons[0])
+    assert lab.model.initial.row(0).tolist() == row
+
+
+def test_enter_goes_on_from_table_to_table_while_a_model_is_typed(lab):
+    new_model(lab)
+    for line in (".8 .2", ".6 .4", ".1 .9", ".9 .1", ".3 .7"):
+        lab.type(line)
+        lab.press("Return")
+    tables = [table.dense().tolist() for table in lab.model.tables.values()]
+    assert tables == [[[0.8, 0.2]], [[0.6, 0.4], [0.1, 0.9]], [[0.9, 0.1], [0.3, 0.7]]]
+    assert lab.focus() is lab.editor.observations.box
