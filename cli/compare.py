@@ -67,14 +67,14 @@ def _print(study: Study) -> None:
             f"{point.count:,}",
             *(f"{value:.4f}" for value in (point.mean, *point.band, point.worst)),
             f"{1000 * point.seconds:.2f}",
-            *[str(point.recovered)] * bool(study.kidnapping),
+            *[str(point.recovered)] * study.counts_recoveries,
         ]
         for scheme in study.schemes
         for point in study.of_scheme(scheme)
     )
     title = "Total variation distance from the exact belief, averaged over the ticks"
     headings = ["resampling", "particles", "mean", "10%", "90%", "worst tick", "ms a run"]
-    print_table(title, headings + ["recovered"] * bool(study.kidnapping), rows)
+    print_table(title, headings + ["recovered"] * study.counts_recoveries, rows)
     print(f"\nThe exact filter takes {1000 * study.exact_seconds:.2f} ms.")
     if study.kidnapping:
         print(f"{study.kidnapping.rule}.")

@@ -115,7 +115,7 @@ class StudyCard(ExperimentCard[Study]):
 
     def present(self, study: Study | None) -> None:
         self.export_button.setEnabled(study is not None)
-        shown = study and (self.by_count, self.recoveries if study.kidnapping else self.by_cost)
+        shown = study and (self.by_count, self.recoveries if study.counts_recoveries else self.by_cost)
         for chart in (self.recoveries, self.by_count, self.by_cost):
             chart.start_afresh()
             chart.setVisible(chart in (shown or ()))
@@ -129,7 +129,8 @@ class StudyCard(ExperimentCard[Study]):
         self._plot_references(study)
         first = study.schemes[0]
         parts = [tr("{verdict} ({scheme})", verdict=study.verdict(first), scheme=scheme_names()[first])]
-        parts += [say(study.kidnapping.rule)] if study.kidnapping else []
+        if study.kidnapping:  # The answer about recovery comes first, or else why there is none.
+            parts.insert(study.counts_recoveries, say(study.kidnapping.rule))
         parts.append(tr("Bands hold the middle 80% of seeds"))
         self.verdict.setText(" ".join(tr("{clause}.", clause=part) for part in parts))
 

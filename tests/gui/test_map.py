@@ -218,7 +218,8 @@ def test_a_kidnapping_is_marked_and_the_study_counts_the_runs_that_recover(maze)
     [mark], last = plot.strokes_in(Theme.colours.truth), plot.strokes_in(Theme.colours.particles)[-1]
     assert last.start.x() < mark.start.x() < last.end.x() and "kidnapped" in plot.words()
     push(maze, "Who Recovers?")
-    assert "itself is still lost" in maze.tab.study.verdict.text()
+    assert maze.tab.study.verdict.text().startswith("The exact filter itself is still lost")
+    assert not maze.tab.study.recoveries.isVisible() and "recovered" not in maze.tab.study.result.rows()[0]
     maze.show_tab("Map")
     for key in np.random.default_rng(1).choice(list("WASD"), 30).repeat(3):
         maze.press(str(key))

@@ -100,8 +100,11 @@ def test_a_typed_cell_is_kept_even_if_it_did_not_change_or_the_row_was_right_on_
         lab.press(*["Tab"] * bool(number))
         lab.type(text)
     lab.press("Return")
+    before = lab.model.initial
     lab.click(lab.editor.sections["initial"].notice.buttons[0])
     assert lab.model.initial.row(0).tolist() == row
+    lab.press("Ctrl+Z")
+    assert lab.model.initial == before
 
 
 def test_enter_goes_on_from_table_to_table_while_a_model_is_typed(lab):

@@ -65,6 +65,8 @@ class Kidnapping(NamedTuple):
 
     @property
     def rule(self) -> Message:
+        if self.belief < BELIEVED:
+            return Message("The exact filter itself is still lost, so drive on to see who recovers")
         template = (
             "A run recovers from the kidnapping at t = {tick:,} if it reaches half of the exact belief in "
             "the true state, which is {belief:.2g} at t = {judged_at:,}"
@@ -121,6 +123,11 @@ class Study(Summarised):
     def schemes(self) -> list[str]:
         return list(dict.fromkeys(point.scheme for point in self.points))
 
+    @property
+    def counts_recoveries(self) -> bool:
+        """While the exact filter is lost too, a run could only find the true state by luck."""
+        return self.kidnapping is not None and self.kidnapping.belief >= BELIEVED
+
     def of_scheme(self, scheme: str) -> list[StudyPoint]:
         return [point for point in self.points if point.scheme == scheme]
 
@@ -150,8 +157,8 @@ class Study(Summarised):
 
     def verdict(self, scheme: str, error: float = USUAL_TARGET) -> Message:
         """How many particles `error` takes or, after a kidnapping, how many it takes to recover."""
-        if self.kidnapping:
-            return self._recoveries(self.kidnapping, self.of_scheme(scheme))
+        if self.counts_recoveries:
+            return self._recoveries(self.of_scheme(scheme))
         mean, worst = (self.count_needed(scheme, error, at_every_tick=each) for each in (False, True))
         template = (
             "A distance of {error} takes about {mean:,} particles on average, and {worst:,} at the worst tick"
@@ -162,9 +169,7 @@ class Study(Summarised):
         return Message("{verdict}; beyond {most:,} that is a guess by 1/√n", verdict=verdict, most=most)
 
     @staticmethod
-    def _recoveries(kidnapping: Kidnapping, points: list[StudyPoint]) -> Message:
-        if kidnapping.belief < BELIEVED:
-            return Message("The exact filter itself is still lost, so drive on first")
+    def _recoveries(points: list[StudyPoint]) -> Message:
         seeds = len(points[0].errors)
         enough = list(takewhile(lambda point: 2 * point.recovered > seeds, reversed(points)))
         point = (enough or points)[-1]
@@ -184,7 +189,7 @@ class Study(Summarised):
                 "error_p90": point.band[1],
                 "seconds": point.seconds,
                 "exact_seconds": self.exact_seconds,
-                **({"recovered": point.recovered} if self.kidnapping else {}),
+                **({"recovered": point.recovered} if self.counts_recoveries else {}),
                 "worst_tick_error": point.worst,
             }
             for point in self.points
