@@ -43,7 +43,7 @@ class RecoveryFile:
     def __init__(self, folder: Path, *, is_owned: bool = True) -> None:
         """Unless `is_owned`, the work belongs to no process, and so can be recovered at once."""
         self._file = folder / f"{_owner() if is_owned else 0}-{uuid.uuid4().hex}{_SUFFIX}"
-        self._latest: dict[str, tuple[object, bytes]] = {}
+        self._latest: dict[str, tuple[object, list[bytes]]] = {}
 
     def keep(
         self, draft: DocumentParts[ModelParts], path: Path | None = None, stamp: str | None = None
@@ -53,17 +53,18 @@ class RecoveryFile:
             "sequences": self._part("sequences", draft.sequences, lambda each: list(map(_plain, each))),
         }
         content = {"draft": parts, "path": path and str(path), "stamp": stamp}
-        data = b"".join(_json(content))
-        limits.FILE_BYTES.check(len(data))  # A larger copy could not be read, and would replace one that can.
+        pieces = list(_json(content))
+        # A larger copy could not be read, and would replace one that can.
+        limits.FILE_BYTES.check(sum(map(len, pieces)))
         with suppress(OSError):  # The write then fails, and says why.
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        disk.write_atomically(self._file, data)
+        disk.write_atomically(self._file, lambda: pieces)
 
-    def _part(self, key: str, part: Any, plain: Callable[[Any], Any]) -> bytes:
+    def _part(self, key: str, part: Any, plain: Callable[[Any], Any]) -> Iterator[bytes]:
         """A part as JSON, which is kept, since an edit seldom changes both the model and the sequences."""
         if key not in self._latest or self._latest[key][0] is not part:
-            self._latest[key] = part, b"".join(_json(plain(part)))
-        return self._latest[key][1]
+            self._latest[key] = part, list(_json(plain(part)))
+        return iter(self._latest[key][1])
 
     def discard(self) -> None:
         """Delete the file, once the work has been saved or given up."""
@@ -113,9 +114,11 @@ def _owner(process_id: int | None = None) -> str:
 
 
 def _json(value: Any) -> Iterator[bytes]:
-    """The value as JSON, in small pieces. Bytes are JSON already."""
+    """The value as JSON, in small pieces. Bytes, or an iterator of them, are JSON already."""
     if isinstance(value, bytes):
         yield value
+    elif isinstance(value, Iterator):
+        yield from value
     elif isinstance(value, dict):
         pairs = (chain([b'"%s":' % key.encode()], _json(each)) for key, each in value.items())
         yield from _bracketed(b"{", pairs, b"}")
