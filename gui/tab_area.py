@@ -69,7 +69,6 @@ class TabArea(QWidget):
         workspace.session.changed.connect(self._offer_tabs)
         workspace.session.changed.connect(self._retime)
         workspace.session.opened.connect(self.overlay.hide_plots)
-        workspace.playhead.moved.connect(workspace.view_state.follow_cursor)
         workspace.playhead.changed.connect(self.refresh)
         workspace.view_state.changed.connect(self.refresh)
         self._enter_tab()

@@ -50,5 +50,12 @@ def literals(node, tree):
     if not isinstance(node, ast.Name):
         return []
     assignments = (each for each in ast.walk(tree) if isinstance(each, ast.Assign))
-    values = (each.value for each in assignments if getattr(each.targets[0], "id", None) == node.id)
+    pairs = (pair for each in assignments for pair in assigned(each.targets[0], each.value))
+    values = (value for target, value in pairs if getattr(target, "id", None) == node.id)
     return [text for value in values if not isinstance(value, ast.Name) for text in literals(value, tree)]
+
+
+def assigned(target, value):
+    if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+        return zip(target.elts, value.elts, strict=False)
+    return [(target, value)]

@@ -156,7 +156,7 @@ class Exercise:
 
     def cells(self) -> list[AnswerCell]:
         """Every cell to fill in, in the order in which they are worked."""
-        return [cell for step in self.steps for cell in step.cells] + self.path_cells
+        return [cell for step in self.steps for cell in step.cells] + self.path_cells[::-1]
 
     def key(self, style: NumberStyle) -> dict[AnswerCell, str]:
         """The right answer for each cell, as a decimal, a log or a state's name."""

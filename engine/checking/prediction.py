@@ -98,7 +98,7 @@ class SymbolsAhead(Part):
 
     def name(self, cell: AnswerCell) -> Message:
         return Message(
-            "The chance of “{seen}” at t = {tick}", seen=self._symbols[item_of(cell)], tick=self._tick
+            "the chance of “{seen}” at t = {tick}", seen=self._symbols[item_of(cell)], tick=self._tick
         )
 
     def arithmetic(self, cell: AnswerCell, options: ViewOptions) -> Explanation:

@@ -5,8 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+import msgspec
+
 from ..base import Message, Refusal, limits
 from ..base.names import fresh_name
+from ..files.observation_text import Vocabulary
 from ..model import Emission, ModelParts
 from ..model.per_tick import PerTick
 from .draft import Draft
@@ -64,7 +67,15 @@ def with_state_names(draft: Draft, names: Mapping[int, str]) -> Draft:
     states = tuple(changes[state] for state in draft.model.states)
     if isinstance(start := draft.particles.start, tuple):
         draft = draft.with_particles(start=tuple(changes.get(name, name) for name in start))
-    return with_names_replaced(draft.with_model(states=states), "states", changes)
+    meaning = Vocabulary(draft.model.states).meaning
+    answers = (
+        msgspec.structs.replace(each, text=changes.get(meaning(each.text) or "", each.text))
+        if each.column == "path"
+        else each
+        for each in draft.answers
+    )
+    draft = replace(draft.with_model(states=states), answers=tuple(answers))
+    return with_names_replaced(draft, "states", changes)
 
 
 def with_symbol_names(draft: Draft, names: Mapping[int, str]) -> Draft:

@@ -22,6 +22,7 @@ from .sensors import observation_of
 _Rows = abc.Sequence[abc.Sequence[str]]
 _FIRST_LOOK = 50
 _BRACKETED = re.compile(r"[(（]([^()（）]*)[)）]")
+_NAMED = re.compile(r"\A\s*\w+\s*=")
 _ACTION, _OBSERVED, _STATE = Message("action"), Message("observed"), Message("true state")
 
 
@@ -189,7 +190,7 @@ class TickSheet:
 
     def bracketed(self, text: str, column: int) -> tuple[int, _Rows]:
         """The rows of text such as (quiet, cool), (loud, hot), if any, and the column where they fit best."""
-        between, groups = (pieces := _BRACKETED.split(text))[::2], pieces[1::2]
+        between, groups = (pieces := _BRACKETED.split(_NAMED.sub("", text)))[::2], pieces[1::2]
         if not groups or "".join(between).strip(" \t\n,，、;；.。[]"):
             return column, []
         rows = [[word.strip("\"'") for word in split_words(group)] for group in groups]

@@ -13,6 +13,7 @@ from .tables.long_table import read_long_table
 
 _ASSIGNMENT = re.compile(r"\A\s*\w+ *=[ \t]*\n")
 _CELL, _WORD = re.compile(r"[^\t|\n]+"), re.compile(r"""[^\s,;|\[\]"']+""")
+_TALL_BRACKET = re.compile("[⎛-⎮]")  # The pieces that a PDF prints around a matrix.
 _STAND_IN = re.compile(r"0\.\d{9}73737")
 
 
@@ -28,6 +29,7 @@ def read_block(
     A cell that `is_formula` would be taken for a label, so a number stands in for it while the table is read.
     """
     text = _ASSIGNMENT.sub("", without_fences(with_plain_newlines(text).lstrip("\ufeff")))
+    text = _TALL_BRACKET.sub("", text)
     formulas: dict[str, str] = {}
 
     @cache

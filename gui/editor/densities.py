@@ -3,6 +3,7 @@
 import math
 
 from PySide6.QtCore import QRectF
+from PySide6.QtWidgets import QSizePolicy
 
 from ...engine.frames.series import MOST_PLOTS, DensitiesFrame, Plot, densities_frame
 from ...engine.model import Numeric
@@ -20,6 +21,8 @@ _KEY = 16
 class DensitiesView(Canvas[DensitiesFrame]):
     def __init__(self, session: Session) -> None:
         super().__init__(tr("Each state's curve over the data"))
+        # Beside a notice that wraps, a layout leaves no room for a height that it may ignore.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._session = session
         self._subject: object = None
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from ...engine.base import Refusal, limits
 from ...engine.base.number_style import LogFloat, Number
 from ...engine.editing.draft import appended, retyped, with_path
-from ...engine.files.observation_text import read_names, read_observations
+from ...engine.files.observation_text import as_typed, read_names, read_observations
 from ...engine.model import Sequence
 from ...engine.model.emissions import Sensors, Unobserved
 from ...engine.model.sequence import write_observations
@@ -53,16 +53,12 @@ _MOST_EXACT = 200
 
 
 class _ObservationBox(TextBox):
-    def __init__(self, typed: Callable[[str, object], object], pasted_long: Callable[[str], object]) -> None:
+    def __init__(self, typed: Callable[[str, object], object], pasted: Callable[[str], object]) -> None:
         super().__init__(tr("Observations"), typed, range(2, 4))
-        self._pasted_long = pasted_long
+        self._pasted = pasted
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if len(source.text()) <= _MOST_PASTED_LETTERS:
-            self.insertPlainText(source.text())
-            return
-        text, cursor = self.toPlainText(), self.textCursor()
-        self._pasted_long(text[: cursor.selectionStart()] + source.text() + text[cursor.selectionEnd() :])
+        self._pasted(source.text())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ENTER_KEYS and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
@@ -86,7 +82,7 @@ class ObservationsSection(QWidget):
         self.chooser.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.open_button = button(tr("Open…"), session.observations_wanted.emit, tip=tr("Open Observations"))
         self.sample_button = button(tr("Sample…"), self._ask_sample)
-        self.box = _ObservationBox(self._typed, self._pasted_long)
+        self.box = _ObservationBox(self._typed, self._pasted)
         self.table = TickTable(workspace, self._edit_in_table)
         self.notice = Notice()
         self.append_buttons = Flow()
@@ -235,8 +231,14 @@ class ObservationsSection(QWidget):
             self._shown = None
             QTimer.singleShot(0, self, self._refresh)
 
-    def _pasted_long(self, text: str) -> None:
-        self._make_in_background(tr("Paste"), self._retyping(text))
+    def _pasted(self, text: str) -> None:
+        text, old = as_typed(text, self._session.draft.model.emission), self.box.toPlainText()
+        if len(text) <= _MOST_PASTED_LETTERS:
+            self.box.insertPlainText(text)
+        else:
+            cursor = self.box.textCursor()
+            whole = old[: cursor.selectionStart()] + text + old[cursor.selectionEnd() :]
+            self._make_in_background(tr("Paste"), self._retyping(whole))
 
     def _make_in_background(self, name: str, make: Callable[[], Sequence]) -> None:
         index = self._session.sequence_index

@@ -79,14 +79,15 @@ class SheetModel(QAbstractTableModel):
             return tooltip(sentence(problem.message) if problem else text)
         return None
 
-    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        """Edit a cell. Several numbers with spaces between fill the following cells too, if they fit."""
-        row, first, words = index.row(), index.column(), str(value).split()
-        values = self.sheet.draft.model.parameter_values
+    def cells_typed(self, row: int, first: int, text: str) -> dict[Cell, str]:
+        """Several numbers with spaces between fill the following cells too, if they fit."""
+        words, values = text.split(), self.sheet.draft.model.parameter_values
         is_a_row = 1 < len(words) <= self.width - first and all(is_formula(word, values) for word in words)
-        is_a_row = is_a_row and self.sheet.holds_probabilities and not is_formula(str(value), values)
-        texts = words if is_a_row else [str(value)]
-        cells = {(row, column): text for column, text in enumerate(texts, first)}
+        texts = words if is_a_row and not is_formula(text, values) else [text]
+        return {(row, column): each for column, each in enumerate(texts, first)}
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        cells = self.cells_typed(index.row(), index.column(), str(value))
         self.session.edit(tr("Edit Cell"), lambda _: self.sheet.with_cells(cells))
         for cell in cells:
             self.session.typed_values[SheetCell(self.sheet.part, *cell)] = self.sheet.table.value(*cell)
@@ -151,8 +152,8 @@ class SheetDelegate(CellDelegate):
         self._write(painter, box, text, shade, is_lit, None if is_wrong or has_formula else value)
 
     def note_typing(self, row: int, column: int, text: str) -> None:
-        sheet = self._model.sheet
-        self._model.session.note_typing(lambda _: sheet.with_cells({(row, column): text}))
+        sheet, cells = self._model.sheet, self._model.cells_typed(row, column, text)
+        self._model.session.note_typing(lambda _: sheet.with_cells(cells))
 
     def _write(
         self, painter: Painter, box: QRectF, text: str, colour: str, bold: bool, value: float | None = None
@@ -161,7 +162,8 @@ class SheetDelegate(CellDelegate):
         is_too_wide = text_width(text, size, bold) > box.width() - 2
         size = 11 if is_too_wide else size
         if value is not None and is_too_wide:
-            texts = [text] * (len(text) <= 7) + [_shortened(value, digits, box) for digits in (4, 3, 2, 1)]
+            texts = [text] * (len(text) <= 7) + [f"{value:.0f}"] * (1e4 <= abs(value) < 1e9)
+            texts += [_shortened(value, digits, box) for digits in (4, 3, 2, 1)]
             text = next((each for each in texts if text_width(each, size, bold) <= box.width() - 2), text)
         painter.text_at(box.center(), text, colour, size, bold, room=box.width())
 

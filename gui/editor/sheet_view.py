@@ -5,7 +5,7 @@ from itertools import islice, product
 
 from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from ...engine.base import Limit, Message, Refusal
 from ...engine.editing.draft import Draft
@@ -117,12 +117,34 @@ class SheetView(CellView):
         self._note_unfinished_row()
 
     def closeEditor(self, editor: QWidget, hint: Hint) -> None:
-        """Until there are observations, a model is being typed, so Enter goes on from the last row."""
-        is_last_row = self.currentIndex().row() + 1 == self.extent[0]
-        super().closeEditor(editor, hint)
-        if hint is Hint.SubmitModelCache and is_last_row and not self.session.sequence:
-            self.go_to(*self.extent, arrows=False)
+        """Tab and Enter go on from the last of the cells that were typed."""
+        row, column = self.currentIndex().row(), self.currentIndex().column()
+        cells = self.sheet_model.cells_typed(
+            row, column, editor.text() if isinstance(editor, QLineEdit) else ""
+        )
+        last = column + len(cells) - 1
+        ends_column = hint is Hint.SubmitModelCache and row + 1 == self.extent[0]
+        is_tabbed_row = hint is Hint.EditNextItem and last > column
+        super().closeEditor(editor, Hint.NoHint if ends_column or is_tabbed_row else hint)
+        if ends_column:
+            self._typed = None
+            self._go_past_column(last)
+        elif is_tabbed_row:
+            self.go_to(row, last, arrows=True)
             self.focusNextPrevChild(True)
+
+    def _go_past_column(self, column: int) -> None:
+        """To the top of the next column or table. Observations come next only while there are none."""
+        if column + 1 < self.extent[1]:
+            self.go_to(0, column + 1, arrows=False)
+            return
+        self.go_to(*self.extent, arrows=False)
+        self.focusNextPrevChild(True)
+        if isinstance(following := self.window().focusWidget(), SheetView):
+            following.has_arrows = False
+        elif self.session.sequence:
+            self.setFocus()
+        self._note_unfinished_row()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)

@@ -45,6 +45,7 @@ class Workspace:
         object.__setattr__(self, "lesson", Lesson(self.session))
         self.lesson.moved.connect(lambda: _go_to_scene(self))
         self.session.opened.connect(self.view_state.forget_subject)
+        self.playhead.moved.connect(self.view_state.follow_cursor)
 
     def learn_from_data(self) -> None:
         """Open the Learn tab, to replace the placeholder tables by a fit to the data."""

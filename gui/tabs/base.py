@@ -30,7 +30,7 @@ class Tab(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
-        self.time_window = TimeWindow()
+        self.time_window = TimeWindow(self)
         # It turns the tab's pages, and stands beside the tab bar unless the tab has placed it.
         self.switcher: Segmented[Any] | None = None
         self._trellises: list[QSplitter] = []
@@ -86,7 +86,7 @@ class Tab(QWidget):
 
     def another_time_window(self) -> TimeWindow:
         """Make a time window for views that show other ticks than the rest of the tab."""
-        window = TimeWindow()
+        window = TimeWindow(self)
         window.changed.connect(self.refresh)
         self.workspace.session.opened.connect(window.reset)
         return window

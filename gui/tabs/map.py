@@ -130,10 +130,13 @@ class MapCard(Card):
         bar.setProperty("is_settings", True)  # Figures leave it out.
         self.setLayout(column(bar, self.notice, (self.view, 1), spacing=4, margins=(12, 7, 10, 4)))
         workspace.session.changed.connect(self._follow_document)
-        workspace.session.opened.connect(lambda: self.mode.choose(False))
+        workspace.session.opened.connect(self._start_driving)
         workspace.view_state.changed.connect(self._follow_view)
         self._follow_document()
         self._follow_view()
+
+    def _start_driving(self) -> None:
+        self.mode.choose(False)
 
     def job(self, options: ViewOptions) -> Job:
         return partial(map_frame, tick=options.cursor.tick, phase=particle_phase(options.cursor))

@@ -31,8 +31,8 @@ _LINE = 14  # The height of the line for the action, or for a sensor.
 class TimeWindow(QObject):
     changed = Signal()
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
         self._left = 0.5
         self.ticks: float = _LEAST_TICKS
         self._chosen_ticks: float | None = None

@@ -1,13 +1,15 @@
 import pytest
 from answers import choosing
+from driver import LEFT
 from PIL import Image
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import hmmlab
 from hmmlab import Document, Model, Sequence
 from hmmlab.engine.checking.exercise import Subject
 from hmmlab.engine.checking.marking import Verdict
-from hmmlab.engine.checking.part import TOTAL
+from hmmlab.engine.checking.part import PATH, TOTAL
 from hmmlab.gui.exporting.pictures import picture
 
 EXPORT = ("File", "Export")
@@ -214,3 +216,18 @@ def test_the_particles_solution_has_every_draw_of_the_notes(lab, answer, tmp_pat
     text = (tmp_path / "particles.md").read_text(encoding="utf-8").replace("\\", "")
     assert "| 1 | 15 | 0.467 | [0.1, 0.9) | 15 | 0.02 |" in text
     assert "now in: 13, 13, 13, 13, 13, 13, 13, 15, 13, 13" in text
+
+
+def test_the_best_path_is_typed_from_its_end_and_follows_a_new_name(check):
+    check.show_page("Viterbi")
+    click_cell(check, (2, PATH))
+    for name in ("Sun", "rain"):
+        check.type(name)
+        check.press("Return")
+    right = {(2, PATH): Verdict.RIGHT, (1, PATH): Verdict.RIGHT}
+    assert verdicts(check) == right
+    header = check.editor.sections["transition"].view.column_header
+    QTest.mouseDClick(header.viewport(), LEFT, pos=header.section_box(0).center())
+    check.type("dry")
+    check.press("Return")
+    assert verdicts(check) == right and [each.text for each in check.session.draft.answers] == ["dry", "rain"]

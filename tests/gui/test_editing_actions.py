@@ -286,7 +286,7 @@ def test_a_robots_tables_and_its_latest_tick_are_all_in_view(lab):
 @pytest.mark.parametrize("column", range(4))
 def test_readings_are_typed_in_brackets_as_a_book_prints_them(door, column, key):
     click_tick(door, 0, column)
-    door.type("(wood, 0.5), (gap, 2.25)")
+    door.type("O = (wood, 0.5), (gap, 2.25)")
     door.press(key)
     assert door.session.sequence == Sequence((("wood", 0.5), ("gap", 2.25)), actions=("push", "wait"))
     door.type("(push, gap, 1)")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from hmmlab import sample
+from hmmlab import Model, Sequence, sample
 
 
 def table(lab, part):
@@ -276,3 +276,35 @@ def test_a_wrong_sum_can_be_read(lab, text):
     lab.set_cell("transition", 1, 0, text)
     [written] = painted_cell(lab.editor.sections["transition"].view, 1, 3).texts
     assert float(written.text) == pytest.approx(0.7 + Fraction(text), abs=0.005)
+
+
+def test_a_fault_in_the_rates_leaves_the_table_in_view(lab):
+    lab.open_example("earthquakes")
+    lab.set_cell("emission", 0, 0, "-1")
+    section = lab.editor.sections["emission"]
+    assert section.view.geometry().bottom() < section.notice.geometry().top()
+    assert section.notice.height() >= section.notice.heightForWidth(section.notice.width())
+
+
+@pytest.mark.parametrize("times", [1, 2_000])
+def test_a_column_is_pasted_with_its_thousands_and_its_blank_cells(lab, times):
+    lab.open_example("earthquakes")
+    QApplication.clipboard().setText("1,200\r\n\r\n15\r\n11\r\n" * times)
+    lab.click(lab.editor.observations.box)
+    lab.press("Ctrl+A", "Ctrl+V")
+    assert lab.session.sequence.observations == (1200, None, 15, 11) * times
+
+
+def test_a_matrix_is_pasted_with_the_brackets_that_a_pdf_prints(lab):
+    QApplication.clipboard().setText("⎡0.6 0.1 0.3⎤\n⎢0.2 0.7 0.1⎥\n⎣0.4 0.4 0.2⎦")
+    lab.click_cell("transition", 0, 0)
+    lab.press("Ctrl+V")
+    assert table(lab, "transition") == [["0.6", "0.1", "0.3"], ["0.2", "0.7", "0.1"], ["0.4", "0.4", "0.2"]]
+
+
+def test_a_mean_and_its_spread_are_typed_as_a_row_and_keep_their_digits(lab):
+    lab.show_model(Model.gaussian([0.5, 0.5], np.eye(2), [0, 1], [1, 1]), Sequence((1.0,)))
+    lab.set_cell("emission", 0, 0, "10500.75 250")
+    assert table(lab, "emission")[0] == ["10500.75", "250"]
+    [written] = painted_cell(lab.editor.sections["emission"].view, 0, 0).texts
+    assert float(written.text) == pytest.approx(10500.75, abs=0.5)

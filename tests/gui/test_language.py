@@ -2,7 +2,7 @@ import re
 
 import pytest
 from driver import Driver
-from PySide6.QtCore import Qt
+from PySide6.QtCore import SIGNAL, QMetaMethod, QObject, Qt
 from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
@@ -129,3 +129,24 @@ def test_a_tab_that_was_put_aside_for_a_new_theme_goes_with_the_old_language(lab
     while lab.window.tab_area is tab_area:
         QApplication.processEvents()
     assert not isValid(shelf)
+
+
+def test_nothing_of_the_old_language_still_listens(lab):
+    def listeners():
+        parts = [part for part in vars(lab.workspace).values() if isinstance(part, QObject)]
+        return {
+            (type(part).__name__, name): part.receivers(SIGNAL(method.methodSignature().toStdString()))
+            for part in parts
+            for method in map(part.metaObject().method, range(part.metaObject().methodCount()))
+            if method.methodType() is QMetaMethod.MethodType.Signal and (name := method.name().toStdString())
+        }
+
+    lab.open_example("maze")
+    lab.show_tab("Overview")
+    lab = switched(switched(lab, *TO_CHINESE), *TO_ENGLISH)
+    before = listeners()
+    assert before["Session", "opened"] and len(list(lab.every_page())) > 15
+    lab.show_tab("Overview")
+    lab = switched(switched(lab, *TO_CHINESE), *TO_ENGLISH)
+    assert listeners() == before
+    lab.open_example("boxes")

@@ -107,11 +107,27 @@ def test_a_typed_cell_is_kept_even_if_it_did_not_change_or_the_row_was_right_on_
     assert lab.model.initial == before
 
 
-def test_enter_goes_on_from_table_to_table_while_a_model_is_typed(lab):
+@pytest.mark.parametrize(
+    ("lines", "key"),
+    [
+        (".8 .2|.6 .4|.1 .9|.9 .1|.3 .7", "Return"),
+        (".8 .2|.6 .4|.1 .9|.9 .1|.3 .7", "Tab"),
+        (".8|.2|.6|.1|.4|.9|.9|.3|.1|.7", "Return"),
+    ],
+)
+@pytest.mark.parametrize("observed", [False, True])
+def test_typing_goes_on_from_table_to_table_by_rows_or_down_the_columns(lab, lines, key, observed):
     new_model(lab)
-    for line in (".8 .2", ".6 .4", ".1 .9", ".9 .1", ".3 .7"):
+    if observed:
+        lab.fill(lab.editor.observations.box, "v1 v2")
+        lab.click_cell("initial", 0, 0)
+    for line in lines.split("|"):
         lab.type(line)
-        lab.press("Return")
+        lab.press(key)
     tables = [table.dense().tolist() for table in lab.model.tables.values()]
     assert tables == [[[0.8, 0.2]], [[0.6, 0.4], [0.1, 0.9]], [[0.9, 0.1], [0.3, 0.7]]]
-    assert lab.focus() is lab.editor.observations.box
+    if observed and key == "Return":
+        lab.press("Home", "Right")
+        assert lab.cursor.tick == 1
+    else:
+        assert lab.focus() is lab.editor.observations.box

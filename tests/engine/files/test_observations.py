@@ -8,7 +8,7 @@ from hypothesis import given
 
 from hmmlab import Corrections, Model, Refusal, Sequence, load_observations
 from hmmlab.engine.files import examine
-from hmmlab.engine.files.observation_text import read_observations
+from hmmlab.engine.files.observation_text import as_typed, read_observations
 from hmmlab.engine.model.sequence import write_observations
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Skipped")
@@ -46,6 +46,26 @@ def test_typed_observations_read_back(document):
 )
 def test_typing(model, text, observations):
     assert read_observations(text, model.emission) == observations
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "observations"),
+    [
+        (LEVEL, "1,5\n2,25\n30,1", (1.5, 2.25, 30.1)),
+        (LEVEL, "Close\r\n1,200.50\r\n9,000.00\r\n30.00\r\n", ("Close", 1200.5, 9000, 30)),
+        (LEVEL, "1\u202f200,50\n9\u00a0000,00", (1200.5, 9000)),
+        (LEVEL, "1,200\n3,400", ("1,200", "3,400")),
+        (COUNTS, "1,200\n\n3,400\n5", (1200, None, 3400, 5)),
+        (COUNTS, "1\n\n15\n\n11\n\n", (1, 15, 11)),
+        (COUNTS, "1 2\n\n15 3\n11 4", (1, 2, 15, 3, 11, 4)),
+        (LEVEL, "1,5,2\n\n3,4,1\n2,2", (1, 5, 2, 3, 4, 1, 2, 2)),
+        (UMBRELLA, "no umbrella\n\numbrella\numbrella", ("no umbrella", None, "umbrella", "umbrella")),
+        (DNA, "AC\n\nG\nT", tuple("ACGT")),
+        (PLANE, "1\t2\n\t\n3\t4\n5\t6", ((1, 2), None, (3, 4), (5, 6))),
+    ],
+)
+def test_a_pasted_column_has_a_tick_for_each_cell(model, text, observations):
+    assert read_observations(as_typed(text, model.emission), model.emission) == observations
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".csv"])
