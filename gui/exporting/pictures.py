@@ -5,8 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from PySide6.QtCore import QAbstractAnimation, QBuffer, QEvent, QIODevice, QMarginsF, QPoint, QRect, QSizeF
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QRegion
+from PySide6.QtCore import (
+    QAbstractAnimation,
+    QBuffer,
+    QEvent,
+    QIODevice,
+    QMarginsF,
+    QPoint,
+    QPointF,
+    QRect,
+    QSizeF,
+)
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QRegion, QTransform
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollBar, QSplitterHandle, QWidget
 from shiboken6 import delete
@@ -27,6 +37,9 @@ _DRAWING = re.compile(r"</desc>(.*)</svg>", re.DOTALL)
 _CLIP_NAME = re.compile(r'(<clipPath id="|<g clip-path="url\(#)')
 # Text names only Qt's first choice of font. Without that it inherits the whole list, Chinese included.
 _ONE_FONT = re.compile(r'(<text [^>]*?) font-family="[^"]*"')
+_TRANSFORMED = re.compile(r'<g [^>]*?transform="matrix\(([^)]*)\)".*?</g>', re.DOTALL)
+_UNSCALED_STROKE = re.compile(r'vector-effect="non-scaling-stroke"([^>]*? (?:d|points)=")([^"]*)')
+_POINT = re.compile(r"(-?\d[\d.e+-]*),(-?\d[\d.e+-]*)")
 _HEAT_SIZE = (860, 320)
 _ROW_HEIGHT = 48
 _ROOM_FOR_EDGES = 60
@@ -118,6 +131,7 @@ def _svg_group(layer: _Layer, name: str) -> str:
     with QPainter(generator) as painter:
         layer.paint(painter)
     [drawing] = _DRAWING.findall(bytes(buffer.data().data()).decode())
+    drawing = _TRANSFORMED.sub(_with_strokes_in_pixels, drawing)
     drawing, clip = _CLIP_NAME.sub(rf"\1{name}", _ONE_FONT.sub(r"\1", drawing)), layer.clip
     return (
         f'<clipPath id="{name}">'
@@ -125,6 +139,21 @@ def _svg_group(layer: _Layer, name: str) -> str:
         f'<g clip-path="url(#{name})"><g transform="translate({layer.corner.x()} {layer.corner.y()})">'
         f"{drawing}</g></g>\n"
     )
+
+
+def _with_strokes_in_pixels(group: re.Match[str]) -> str:
+    """A chart's lines are in its data's units, and many programs would scale their width by those too."""
+    to_pixels = QTransform(*map(float, group[1].split(",")))
+    back, _ = to_pixels.inverted()
+    undone = (
+        f'transform="matrix({back.m11()},{back.m12()},{back.m21()},{back.m22()},{back.dx()},{back.dy()})"'
+    )
+
+    def moved(point: re.Match[str]) -> str:
+        place = to_pixels.map(QPointF(float(point[1]), float(point[2])))
+        return f"{place.x():.2f},{place.y():.2f}"
+
+    return _UNSCALED_STROKE.sub(lambda stroke: undone + stroke[1] + _POINT.sub(moved, stroke[2]), group[0])
 
 
 def _buffer() -> QBuffer:

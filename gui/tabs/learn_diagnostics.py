@@ -25,7 +25,7 @@ from ..state import Workspace
 from ..state.learner import Learner
 from ..theme import Theme
 from ..views.canvas import Job
-from ..views.chart import Chart
+from ..views.chart import AS_SHAPES, Chart
 from ..widgets.controls import STRETCH, Card, Choice, Count, button, column, label, row
 from ..widgets.tables import TextTable
 from .base import above, beside
@@ -147,7 +147,13 @@ class DiagnosticsPage(QWidget):
             return
         self.quantiles.line([normal[0], normal[-1]], [normal[0], normal[-1]], colours.faint, dashed=True)
         self.quantiles.plot(
-            normal, residuals, pen=None, symbolSize=4, symbolBrush=colours.emission, symbolPen=None
+            normal,
+            residuals,
+            pen=None,
+            symbolSize=4,
+            symbolBrush=colours.emission,
+            symbolPen=None,
+            **AS_SHAPES,
         )
         plain, squared = (each.tolist() for each in frame.autocorrelations)
         lags = list(range(1, len(plain) + 1))

@@ -12,6 +12,8 @@ from ..theme import Theme, font
 
 # A log axis has no 0, so that is drawn here.
 _FLOOR = 1e-9
+# Cached marks are bitmaps, and would be so in an SVG or a PDF too.
+AS_SHAPES = {"antialias": True, "useCache": False}
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
@@ -34,6 +36,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(axisItems=axes, enableMenu=False)
         self.setAccessibleName(f"{up}, {across}")
         self.setAcceptDrops(False)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # Or the background would be a bitmap.
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(60, 60)
         self.hideButtons()
@@ -72,7 +75,9 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         """Plot a line. The legend reads `name` as HTML, so it must not hold the user's text."""
         pen = pg.mkPen(colour, width=2, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
         markers = {"symbol": marker, "symbolSize": 7, "symbolBrush": colour, "symbolPen": None}
-        self.plot(xs, np.maximum(ys, self._floor), pen=pen, name=name, antialias=True, **markers)
+        self.plot(xs, np.maximum(ys, self._floor), pen=pen, name=name, **markers, **AS_SHAPES)
+        for _, words in self._legend.items:
+            words.setZValue(1)  # Painted last, because Qt's SVG keeps a label's clip for whatever follows.
 
     def band(self, xs: Sequence[float], lows: Sequence[float], highs: Sequence[float], colour: str) -> None:
         shade = QColor(colour)

@@ -25,7 +25,7 @@ from ..state.dragging import Dragging
 from ..state.tasks import Task
 from ..theme import Theme, font
 from ..widgets.controls import label
-from .chart import Chart
+from .chart import AS_SHAPES, Chart
 
 _STALE = 0.25  # The opacity of a curve whose successor is being worked out.
 _WORTH_A_SKETCH = 100_000  # ticks × transitions
@@ -42,8 +42,8 @@ class CurveChart(Chart):
         self._dragging = dragging
         self.curve: Curve | None = None
         self.trace = pg.PlotCurveItem(antialias=True)
-        self.changes = pg.ScatterPlotItem(symbol="d", size=10, pen=None)
-        self.point = pg.ScatterPlotItem(size=11)
+        self.changes = pg.ScatterPlotItem(symbol="d", size=10, pen=None, **AS_SHAPES)
+        self.point = pg.ScatterPlotItem(size=11, **AS_SHAPES)
         self.reading = pg.TextItem()
         for item in (self.trace, self.changes, self.point, self.reading):
             self.addItem(item, ignoreBounds=True)

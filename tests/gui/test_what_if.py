@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from driver import LEFT
@@ -10,6 +12,7 @@ import hmmlab
 from hmmlab import Model
 from hmmlab.engine.explain.nodes import WHOLE, NodeKind
 from hmmlab.engine.explain.view_options import Selection
+from hmmlab.gui.exporting.pictures import picture_bytes
 from hmmlab.gui.theme import Theme
 
 ALT, PLAIN = Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.NoModifier
@@ -113,6 +116,17 @@ def test_a_drag_stops_before_a_standard_deviation_of_0(lab):
     show(lab, Model.gaussian([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [0, 3], [1, 1]), [0.1, 2.5])
     drag_cell(lab, 1, -50, -200, kind="emission")
     assert lab.session.draft.document.model.emission.sds[0, 0] == 0.5
+
+
+def test_in_an_svg_the_marks_are_shapes_and_the_curve_is_in_pixels(lab):
+    lab.click_cell("transition", 0, 0)
+    svg = picture_bytes(ask_what_if(lab), ".svg")
+    assert b"<image" not in svg and f'fill="{Theme.colours.path}"'.lower().encode() in svg
+    [curve] = [
+        each for each in re.findall(r'<path ([^>]*?) d="M([^"]*)"', svg.decode()) if len(each[1]) > 1000
+    ]
+    assert "non-scaling" not in curve[0]  # Programs that ignore it would fill the chart with the stroke.
+    assert float(curve[1].split("L")[-1].split(",")[0]) > 200
 
 
 def test_the_curve_and_its_marks_agree_with_the_public_functions(lab):
