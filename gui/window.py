@@ -95,6 +95,8 @@ class MainWindow(QMainWindow):
         build_menus(self, workspace, self.tab_area, self.lesson_bar, self.files, self.appearance)
         # The focus starts on the tab area, and goes back there when typing ends, so that the keys step.
         self.tab_area.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.transport.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # So a click on Step ends typing too.
+        self.transport.setFocusProxy(self.tab_area)
         self.setFocusProxy(self.tab_area)
         self.setFocus()
 

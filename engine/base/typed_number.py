@@ -123,7 +123,7 @@ def read_plain_decimals(
     return None
 
 
-def read_amount(cell: str, decimal_mark: str) -> float | str:
+def read_amount(cell: str, decimal_mark: str | None) -> float | str:
     """Like `read_cell`, but also money as it is printed: $5.50, (5.50) for a loss, 3.8M or 12万."""
     text, is_loss, power = _bare_amount(cell)
     numeral = parse_number(text, decimal_mark)

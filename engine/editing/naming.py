@@ -101,10 +101,20 @@ def with_action_order(draft: Draft, order: Order) -> Draft:
         source = source if old is None else old
         transitions[name] = tables[source]
     if len(order) == 1:
-        sequences = tuple(replace(each, actions=None) for each in draft.sequences)
+        removed = (PerTick.of(each.actions or ()).replaced({names[0]: None}) for each in draft.sequences)
+        sequences = tuple(
+            replace(each, actions=actions if any(actions) else None)
+            for each, actions in zip(draft.sequences, removed, strict=True)
+        )
         return replace(draft.with_model(transition=transitions[names[0]]), sequences=sequences)
     draft = draft.with_model(transition=transitions)
     return draft if model.actions else with_missing_actions(draft, action_names(model)[0])
+
+
+def without_actions(draft: Draft) -> Draft:
+    """Every tick moves by the first action's table."""
+    sequences = tuple(replace(each, actions=None) for each in draft.sequences)
+    return with_action_order(replace(draft, sequences=sequences), [0])
 
 
 def with_action_names(draft: Draft, names: Mapping[int, str]) -> Draft:

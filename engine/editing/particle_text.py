@@ -12,6 +12,7 @@ from ..model.particle_settings import ParticleSettings
 from .draft import Draft
 
 _SEPARATORS = re.compile(r"[\s,，、;；\[\]()]+")
+_DECIMAL_COMMA = re.compile(r"(?<![^\s;])0,(?=0*[1-9]\d*(?![^\s;]))")
 
 
 def with_count(draft: Draft, text: str) -> Draft:
@@ -33,7 +34,7 @@ def with_start(draft: Draft, text: str) -> Draft:
 
 def with_random_numbers(draft: Draft, text: str) -> Draft:
     numbers = []
-    for position, word in enumerate(filter(None, _SEPARATORS.split(text)), 1):
+    for position, word in enumerate(filter(None, _SEPARATORS.split(_DECIMAL_COMMA.sub("0.", text))), 1):
         number = read_number(word)
         if number is None or not 0 <= number < 1:
             template = 'number {position} is "{word}", not a number in [0, 1)'

@@ -165,7 +165,7 @@ def _sequence_fixes(draft: Draft, index: int) -> Iterator[QuickFix]:
 def _action_fixes(draft: Draft, tick: int, word: str | None) -> Iterator[QuickFix]:
     actions = draft.model.actions
     if not actions:
-        yield QuickFix(Message("Leave out the actions"), partial(naming.with_action_order, draft, [0]))
+        yield QuickFix(Message("Leave out the actions"), partial(naming.without_actions, draft))
     elif word is None:
         for name in actions[:_MOST_ACTIONS_OFFERED]:
             label = Message('Use "{name}"', name=name)

@@ -6,12 +6,14 @@ import re
 from collections import abc
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from ..base import Message, Refusal, limits
-from ..base.typed_number import read_number, shown_decimal_mark
+from ..base.typed_number import is_amount, read_number, shown_decimal_mark
 from ..files.delimited import find_separator, guarded, split_rows, with_plain_newlines
-from ..files.observation_text import Vocabulary, as_observation, read_names, read_numbers, split_words
+from ..files.observation_text import Vocabulary, as_observation, read_names, split_words
+from ..files.pasted_observations import DOUBTFUL_COMMAS, is_number_column, read_column
 from ..model import Emission, Observation, Sequence
 from ..model.emissions import UnreadableObservation
 from ..model.per_tick import PerTick
@@ -34,12 +36,13 @@ class TickColumn(NamedTuple):
     names: tuple[str, ...]
     sensor: int = 0
     feature: int | None = None  # None unless the sensor has several.
+    has_decimals: bool = False
 
-    def read(self, cells: list[str]) -> list[Any]:
+    def read(self, cells: list[str], decimal_mark: str | None = None) -> list[Any]:
         """What means nothing here is kept as typed, to be marked."""
         if self.names:
             return Vocabulary(self.names).meanings(cells)
-        return read_numbers(cells, shown_decimal_mark(cells[:1000]))
+        return read_column(cells, decimal_mark, has_decimals=self.has_decimals)
 
     def takes(self, cell: str) -> bool:
         [value] = self.read([cell])
@@ -65,11 +68,14 @@ class TickSheet:
             columns.append(TickColumn("actions", _ACTION, model.actions))
         for at, (part, sensor) in enumerate(model.emission.sensors.items()):
             name = model.owner_of(part)
+            column = TickColumn(
+                "observations", name or _OBSERVED, sensor.symbols, at, None, sensor.is_density
+            )
             if len(sensor.features) > 1:
                 titles = (f"{name} {feature}".strip() for feature in sensor.features)
-                columns += (TickColumn("observations", title, (), at, k) for k, title in enumerate(titles))
+                columns += (column._replace(title=title, feature=k) for k, title in enumerate(titles))
             elif sensor.columns or self.first_wrong:  # A plain chain has none, unless some are left over.
-                columns.append(TickColumn("observations", name or _OBSERVED, sensor.symbols, at))
+                columns.append(column)
         if self.shows_states or not columns:
             columns.append(TickColumn("states", _STATE, model.states))
         return columns
@@ -137,9 +143,11 @@ class TickSheet:
         stop, length = top + max(map(len, cells.values()), default=0), len(self.sequence)
         sequence = _spliced(self.sequence, length, length, stop - length) if stop > length else self.sequence
         changes: dict[str, Any] = {}
+        numbers = (texts[:1000] for index, texts in cells.items() if not self.columns[index].names)
+        decimal_mark = shown_decimal_mark(chain.from_iterable(numbers))
         for index, texts in cells.items():
             column = self.columns[index]
-            values = column.read(texts)
+            values = column.read(texts, decimal_mark)
             if column.part == "observations":
                 old = changes.get(column.part) or sequence.observations[top:stop]
                 values = [self._with_reading(column, *pair) for pair in zip(old, values, strict=True)]
@@ -178,12 +186,12 @@ class TickSheet:
         block = block or self._read_block(text, left)
         if len(block) == len(block[0]) == 1:
             return self.filled(rows, columns, block[0][0])
-        width = max(map(len, block))
-        if headed := self._headed(block[0]):
-            block = block[1:]
-        elif left + width > len(self.columns):
+        width, headed = max(map(len, block)), self._headed(block[0])
+        room = len(block[0]) if headed else len(self.columns) - left
+        if width > room:
             template = "{width} columns do not fit there, where the table has {room}"
-            raise Refusal(Message(template, width=width, room=len(self.columns) - left))
+            raise Refusal(Message(template, width=width, room=room))
+        block = block[1:] if headed else block
         places = headed or {left + at: at for at in range(width)}
         cells = {column: [row[at] if at < len(row) else "" for row in block] for column, at in places.items()}
         return self.with_cells(rows.start, cells) if block else self.draft
@@ -226,12 +234,12 @@ class TickSheet:
 
     def _read_block(self, text: str, left: int) -> _Rows:
         """Without tabs, text that suits the first column runs down it, even if it is all on one line."""
-        first, following, lines = self.columns[left], self.columns[left + 1 : left + 2], text.split("\n")
-        if "\t" not in text and all(map(first.takes, lines[:_FIRST_LOOK])):
-            if "," in text and len(lines) > 1 and not first.names and following and not following[0].names:
-                raise Refusal(Message("the commas could mark decimals or part columns: use points, or tabs"))
-            return [[line] for line in lines]
+        first, lines = self.columns[left], text.split("\n")
         block = [row or [""] for row in split_rows(text, find_separator(text))] or [[""]]
+        if len(block[0]) > 1 and self._headed(block[0]):
+            return block
+        if "\t" not in text and self._is_one_column(lines[:_FIRST_LOOK], left):
+            return [[line] for line in lines]
         across = self.columns[left:]
         if len(block) > 1 or (len(block[0]) <= len(across) and all(map(TickColumn.takes, across, block[0]))):
             return block
@@ -239,6 +247,19 @@ class TickSheet:
         if words and all(map(first.takes, words[:_FIRST_LOOK])):
             return [[word] for word in words]
         return block if "\t" in text or len(block[0]) <= len(across) else [[word] for word in words]
+
+    def _is_one_column(self, lines: list[str], left: int) -> bool:
+        """Whether each line is one cell. Numbers whose commas could part cells as well are refused."""
+        column = self.columns[min(self._headed(lines[:1]), default=left)]
+        if not (all(map(column.takes, lines)) or (not column.names and is_number_column(lines))):
+            return False
+        rests = [line.split(",")[1] for line in lines if "," in line]
+        has_title = not ("," in lines[0] or column.takes(lines[0]) or is_amount(lines[0]))
+        fits_across = any(all(map(following.takes, rests)) for following in self.columns[left + 1 : left + 2])
+        fits_down = len(lines) == 1 and lines[0].count(",") > 1
+        if rests and not column.names and not has_title and (fits_across or fits_down):
+            raise Refusal(DOUBTFUL_COMMAS)
+        return True
 
     def _headed(self, row: abc.Sequence[str]) -> dict[int, int]:
         """The place in a row of headings of each column that it names; none if it is a row of values."""

@@ -34,8 +34,6 @@ _WRAPPER = re.compile(r"\s*(?:\w+\s*=\s*)?(?:(?:[\w.]*array)?\((?=\s*['\"\[])|(?
 _TUPLE = re.compile(r"\s*(?:\w+\s*=\s*)?[(（{]([^()（）{}\[]*)[)）}]\s*")
 _GROUP = re.compile(r"[(\[（]([^()\[\]（）]*)[)\]）]|([^()\[\]（）\n;；]+)")
 _NUMBER_SEPARATORS = str.maketrans(dict.fromkeys("，、;；()[]（）\"'", " "))
-_THOUSANDS_SPACE = re.compile("[\u00a0\u202f]")
-_FIRST_CELLS = 50
 _MOST_COMPARED = 2_000
 _USUAL_GAPS = ("", MISSING, "NA", "NaN", "nan")
 
@@ -101,22 +99,6 @@ def read_observations(text: str, emission: Emission) -> tuple[Observation, ...]:
         return tuple(read_numbers(words, mark))
     groups = _GROUP.findall(text)
     return tuple(chain.from_iterable(_rows(inside, outside, width) for inside, outside in groups))
-
-
-def as_typed(pasted: str, emission: Emission) -> str:
-    """A spreadsheet's column as it would be typed: a blank cell is missing, and no comma parts two ticks."""
-    lines = [line.strip() for line in pasted.strip().splitlines()]
-    cells = list(filter(None, lines))
-    first, are_numbers = cells[:_FIRST_CELLS], len(emission.features) == 1
-    if are_numbers:
-        is_column = 2 * sum(" " not in cell and is_number(cell) for cell in first) > len(first)
-    else:
-        is_column = len(read_observations("\n".join(first), emission)) == len(first)
-    if len(cells) < 2 or not is_column:
-        return pasted
-    is_double_spaced = len(lines) >= 2 * len(cells) - 1
-    ticks = cells if is_double_spaced else [line or MISSING for line in lines]
-    return _THOUSANDS_SPACE.sub("", " ".join(ticks)) + " " if are_numbers else "\n".join(ticks) + "\n"
 
 
 def read_names(text: str, names: tuple[str, ...]) -> tuple[str | None, ...]:

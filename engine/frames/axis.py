@@ -77,10 +77,17 @@ def _readings(run: Run, tick: int) -> tuple[str, ...]:
 
 
 def in_short(observation: Observation, digits: int = 4) -> str:
-    """With its numbers rounded, and only the first few of them."""
+    """With its numbers rounded, and only the first few of them.
+
+    >>> in_short((0.123456, 12345.6, 1.2e30))
+    '(0.1235, 12346, 1.2e+30)'
+    """
     if isinstance(observation, tuple):
         return "(" + abridged(map(in_short, observation), 6) + ")"
-    return f"{observation:.{digits}g}" if isinstance(observation, float) else unquoted(observation)
+    if not isinstance(observation, float):
+        return unquoted(observation)
+    is_shorter_whole = 10**digits - 1 < abs(observation) < 1e9
+    return f"{observation:.0f}" if is_shorter_whole else f"{observation:.{digits}g}"
 
 
 class Shading(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import Message
+from ..base.typed_number import shortest
 from ..explain.nodes import TableCell
 from ..explain.view_options import Span, ViewOptions
 from ..model import Observation
@@ -172,7 +173,8 @@ def _number_draws(story: Story, tick: int, part: str) -> list[StoryDraw]:
             cuts = list(range(int(mean + 3 * sd) + 1)) if is_listed else [math.floor(cut) for cut in cuts]
         points = np.tile(np.array([value - 1, value, *cuts])[:, None], len(values))
         before, number, *edges = np.exp(sensor.log_tails(points)[0][:, state, feature]).tolist()
-        texts = [f"{cut:.3g}" if sensor.is_density else str(cut) for cut in cuts]
+        decimals = 2 - math.floor(math.log10(sd or 1))  # Enough to tell the cuts apart, however far from 0.
+        texts = [shortest(round(cut, decimals)) if sensor.is_density else str(cut) for cut in cuts]
         lows = texts if sensor.is_density else [str(cut + 1) for cut in cuts]
         between = (f"{low} … {high}" for low, high in zip(lows, texts[1:], strict=False))
         names: list[Message | str] = [f"≤ {texts[0]}", *between, f"> {texts[-1]}"]

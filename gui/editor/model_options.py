@@ -36,7 +36,11 @@ def fill_model_options(menu: QMenu, workspace: Workspace) -> None:
         name = literal(model.owner_of(part)[:30])
         fill_emission_options(emissions.addMenu(name) if name else emissions, workspace, part)
     # Two make a choice, and turning them off keeps the first.
-    switch(tr("Actions"), bool(model.actions), lambda d, on: naming.with_action_order(d, [0, None][: 1 + on]))
+    switch(
+        tr("Actions"),
+        bool(model.actions),
+        lambda d, on: naming.with_action_order(d, [0, None]) if on else naming.without_actions(d),
+    )
     add_sensor = partial(sensors.with_sensor_order, order=[*range(len(model.emission.sensors)), None])
     menu.addAction(tr("Add Sensor"), partial(workspace.edit_in_background, tr("Add Sensor"), add_sensor))
     menu.addAction(tr("Add Parameter"), partial(session.edit, tr("Add Parameter"), with_new_parameters))

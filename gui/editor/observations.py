@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 from ...engine.base import Refusal, limits
 from ...engine.base.number_style import LogFloat, Number
 from ...engine.editing.draft import appended, retyped, with_path
-from ...engine.files.observation_text import as_typed, read_names, read_observations
+from ...engine.files.observation_text import read_names, read_observations
+from ...engine.files.pasted_observations import as_typed
 from ...engine.model import Sequence
 from ...engine.model.emissions import Sensors, Unobserved
 from ...engine.model.sequence import write_observations
@@ -185,7 +186,7 @@ class ObservationsSection(QWidget):
         names = (model.actions or (model.states if self._is_chain else model.emission.symbols))[
             :_MOST_BUTTONS
         ]
-        examples = " ".join(names[:2]) or "1.5 2 ?"
+        examples = " ".join(names[:2]) or ("1.5 2 ?" if model.emission.is_density else "3 0 ?")
         self.box.setPlaceholderText(tr("Type or paste, such as: {examples}", examples=examples))
         missing = () if model.actions else (tr("? unknown") if self._is_chain else tr("? missing"),)
         if names + missing != self._offered:
@@ -219,26 +220,29 @@ class ObservationsSection(QWidget):
         if refusal:
             self.notice.show_refusal(refusal)
 
-    def _retyping(self, text: str) -> Callable[[], Sequence]:
+    def _retyper(self) -> Callable[[str], Sequence]:
         model, sequence = self._session.draft.model, self._session.sequence
         if self._is_chain:
-            return lambda: with_path(sequence, read_names(text, model.states))
-        return lambda: retyped(sequence, read_observations(text, model.emission))
+            return lambda text: with_path(sequence, read_names(text, model.states))
+        return lambda text: retyped(sequence, read_observations(text, model.emission))
 
     def _typed(self, text: str, undo_group: object) -> None:
-        self._put(tr("Type Observations"), self._retyping(text), undo_group)
+        self._put(tr("Type Observations"), partial(self._retyper(), text), undo_group)
         if self.box.isReadOnly():
             self._shown = None
             QTimer.singleShot(0, self, self._refresh)
 
     def _pasted(self, text: str) -> None:
-        text, old = as_typed(text, self._session.draft.model.emission), self.box.toPlainText()
-        if len(text) <= _MOST_PASTED_LETTERS:
-            self.box.insertPlainText(text)
-        else:
-            cursor = self.box.textCursor()
-            whole = old[: cursor.selectionStart()] + text + old[cursor.selectionEnd() :]
-            self._make_in_background(tr("Paste"), self._retyping(whole))
+        emission, old = self._session.draft.model.emission, self.box.toPlainText()
+        if len(text) > _MOST_PASTED_LETTERS:
+            cursor, retype = self.box.textCursor(), self._retyper()
+            before, after = old[: cursor.selectionStart()], old[cursor.selectionEnd() :]
+            self._make_in_background(tr("Paste"), lambda: retype(before + as_typed(text, emission) + after))
+            return
+        try:
+            self.box.insertPlainText(as_typed(text, emission))
+        except Refusal as refusal:
+            self.notice.show_refusal(refusal.message)
 
     def _make_in_background(self, name: str, make: Callable[[], Sequence]) -> None:
         index = self._session.sequence_index

@@ -295,6 +295,16 @@ def test_a_column_is_pasted_with_its_thousands_and_its_blank_cells(lab, times):
     assert lab.session.sequence.observations == (1200, None, 15, 11) * times
 
 
+@pytest.mark.parametrize("times", [1, 2_000])
+def test_a_paste_that_reads_two_ways_says_so_and_changes_nothing(lab, times):
+    lab.open_example("earthquakes")
+    QApplication.clipboard().setText("1 200\n15\n2 100\n" * times)
+    lab.click(lab.editor.observations.box)
+    lab.press("Ctrl+A", "Ctrl+V")
+    assert "spaces could be within numbers" in lab.editor.observations.notice.text.text()
+    assert not lab.window.isWindowModified()
+
+
 def test_a_matrix_is_pasted_with_the_brackets_that_a_pdf_prints(lab):
     QApplication.clipboard().setText("⎡0.6 0.1 0.3⎤\n⎢0.2 0.7 0.1⎥\n⎣0.4 0.4 0.2⎦")
     lab.click_cell("transition", 0, 0)

@@ -231,6 +231,17 @@ def test_bad_particle_settings_are_refused_in_place(lab, field, text, cause):
     assert not lab.window.isWindowModified()
 
 
+def test_a_click_on_step_uses_what_is_half_typed(lab):
+    lab.show_tab("Particles")
+    lab.click(lab.tab.tick.settings.numbers)
+    lab.type("0,9 0,15 0,0.5")
+    lab.click(lab.window.transport.buttons["on"])
+    assert lab.session.draft.particles.random_numbers == (0.9, 0.15, 0, 0.5)
+    tick = lab.cursor.tick
+    lab.press("Left")
+    assert lab.cursor.tick == tick - 1
+
+
 def test_typed_particles_and_numbers_come_before_the_seed(lab):
     lab.show_tab("Particles")
     settings = lab.tab.tick.settings

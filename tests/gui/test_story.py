@@ -149,3 +149,10 @@ def test_neither_a_name_nor_a_fraction_is_cut_short_in_a_node(lab):
     words = painted(lab.tab.diagram.view).words()
     working = np.linalg.matrix_power(lab.model.tables["transition"].values, 4)[0, 0]
     assert {"Working", "Degraded", f"{working:.3g}"} <= set(words) and not any("…" in word for word in words)
+
+
+def test_a_draw_far_from_0_is_written_to_the_digits_that_matter(lab):
+    lab.show_model(hmmlab.Model.gaussian([1], [[1]], [10_000], [2.5]), [10_000])
+    lab.press("Ctrl+1", "Home", "Right")
+    words = painted(lab.tab.story.draws.view).words()
+    assert any("9997.5 … 10000" in word for word in words) and not any("e+" in word for word in words)

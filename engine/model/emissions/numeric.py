@@ -13,7 +13,7 @@ import numpy as np
 from ...base import Array, Bools, Floats, Message, Problem
 from ...base.formula import NoFormula
 from ...base.names import as_name
-from ...base.typed_number import read_number
+from ...base.typed_number import is_doubtful, read_number
 from .. import checks
 from ..estimate import Rules
 from ..table import Table
@@ -128,7 +128,7 @@ class Numeric(Emission):
         for row, column in np.argwhere(~(np.abs(self.table.values) <= largest)).tolist():
             text = self.table.text(row, column)
             cause = self.table.why_unreadable(row, column) or _too_large(text)
-            cause = _no_number(text) if cause.template == NoFormula(text).message.template else cause
+            cause = not_a_number(text) if cause.template == NoFormula(text).message.template else cause
             yield self._cell_problem(states, row, column, cause)
 
     def _as_floats(self, observations: Sequence[Any] | Array) -> Floats:
@@ -178,7 +178,7 @@ class Numeric(Emission):
     def _read(self, text: str, row: int, feature: int) -> float:
         number = read_number(text)
         if number is None:
-            raise self._unreadable(row, feature, _no_number(text))
+            raise self._unreadable(row, feature, not_a_number(text))
         if abs(number) > LARGEST:
             raise self._unreadable(row, feature, _too_large(text))
         return float(number)
@@ -211,7 +211,9 @@ def _as_row(value: object, width: int) -> tuple[object, ...]:
     return (None,) * width if is_missing(value) else (value,)
 
 
-def _no_number(text: str) -> Message:
+def not_a_number(text: str) -> Message:
+    if is_doubtful(text):
+        return Message('"{text}" could have thousands or decimals: write 1234 or 1.234', text=text)
     return Message('"{text}" is not a number', text=text)
 
 

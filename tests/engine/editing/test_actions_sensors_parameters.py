@@ -97,8 +97,15 @@ def test_adding_moving_and_renaming_anything_leaves_the_likelihood_as_it_was(doo
         assert likelihood(draft) == pytest.approx(likelihood(door), abs=1e-12)
 
 
+def test_the_ticks_of_a_removed_action_are_marked_even_when_one_action_is_left(door):
+    pushing = naming.with_action_order(door, [1])
+    assert marked(pushing) == [(1, 0)] and texts(pushing)[1][0] == "wait"
+    assert not fixes(pushing)["Leave out the actions"]().problems
+    assert not naming.with_action_order(pasted(door, "push", 1), [1]).problems
+
+
 def test_actions_and_sensors_are_turned_on_and_off(door):
-    plain = sensors.with_sensor_order(naming.with_action_order(door, [1]), [0])
+    plain = sensors.with_sensor_order(naming.without_actions(door), [0])
     assert list(plain.model.tables) == ["initial", "transition", "emission"]
     assert plain.sequences[0] == Sequence(("gap", None, "bare wood"), states=("open", None, "shut"))
     for time, first in ((0, "action1"), (1, None)):
@@ -201,6 +208,14 @@ def test_the_table_survives_a_copy_and_a_paste(door):
         ("SHUT\r\n\r\nopen\r\n", 4, ["shut", "", "open"]),
         ("bare wood\nbare wood\ngap\n", 1, ["bare wood", "bare wood", "gap"]),
         ("1,5\n2,25\n3", 3, ["1.5", "2.25", "3"]),
+        ("1,234.5\n2,100.0\n$987", 3, ["1234.5", "2100", "987"]),
+        ("1,234.5\n", 3, ["1234.5", "?", "?"]),
+        ("1,234\n2,100\n987", 3, ["1,234", "2,100", "987"]),
+        ("place x\n1,234.5\n2,100.0\n987", 2, ["1234.5", "2100", "987"]),
+        ("Price\n1.234,5\n2.100", 2, ["Price", "1234.5", "2100"]),
+        ("1.234\t0,5\n2.100\t0,25\n1\t1", 2, ["1234", "2100", "1"]),
+        ("place x,place y\n1,5\n2,25\n3,1", 3, ["5", "25", "1"]),
+        ("1,open\n2,shut\n3,open", 3, ["1", "2", "3"]),
         ("t,true state,action\n1,shut,wait\n2,open,wait\n3,open,wait", 4, ["shut", "open", "open"]),
     ],
 )
@@ -208,8 +223,23 @@ def test_a_column_is_pasted_as_people_write_it(door, text, column, expected):
     assert [row[column] for row in texts(pasted(door, text, 0, column))] == expected
 
 
+def test_a_heading_places_a_column_whole_and_counts_have_thousands(door):
+    assert [row[2] for row in texts(pasted(door, "place x\n1,234.5\n2,100.0\n1"))] == ["1234.5", "2100", "1"]
+    counts = Draft.of(Document(Model.poisson([1], [[1]], [1000])))
+    assert pasted(counts, "1,234\n2,100\n987").sequences[0] == Sequence((1234, 2100, 987))
+
+
 @pytest.mark.parametrize(
-    ("text", "cause"), [("1,5\n2,25", "commas"), ("1\t2\t3\t4\n1\t2\t3\t4", "do not fit")]
+    ("text", "cause"),
+    [
+        ("1,5\n2,25", "commas"),
+        ("1,234.5\n2,100.0", "commas"),
+        ("1,234\n2,100\n987", "commas"),
+        ("1,234,567", "commas"),
+        ("1 234,5\n2 100", "spaces"),
+        ("1\t2\t3\t4\n1\t2\t3\t4", "do not fit"),
+        ("place x,place y\n1,234.5,2", "do not fit"),
+    ],
 )
 def test_a_doubtful_or_wide_paste_is_refused(door, text, cause):
     with pytest.raises(Refusal, match=cause):

@@ -8,7 +8,8 @@ from hypothesis import given
 
 from hmmlab import Corrections, Model, Refusal, Sequence, load_observations
 from hmmlab.engine.files import examine
-from hmmlab.engine.files.observation_text import as_typed, read_observations
+from hmmlab.engine.files.observation_text import read_observations
+from hmmlab.engine.files.pasted_observations import as_typed
 from hmmlab.engine.model.sequence import write_observations
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Skipped")
@@ -54,7 +55,9 @@ def test_typing(model, text, observations):
         (LEVEL, "1,5\n2,25\n30,1", (1.5, 2.25, 30.1)),
         (LEVEL, "Close\r\n1,200.50\r\n9,000.00\r\n30.00\r\n", ("Close", 1200.5, 9000, 30)),
         (LEVEL, "1\u202f200,50\n9\u00a0000,00", (1200.5, 9000)),
-        (LEVEL, "1,200\n3,400", ("1,200", "3,400")),
+        (LEVEL, "$1,200.50\n($30.00)", (1200.5, -30)),
+        (LEVEL, "Price\n1.234,5", ("Price", 1234.5)),
+        (LEVEL, "170 165 180 175\n160 168", (170, 165, 180, 175, 160, 168)),
         (COUNTS, "1,200\n\n3,400\n5", (1200, None, 3400, 5)),
         (COUNTS, "1\n\n15\n\n11\n\n", (1, 15, 11)),
         (COUNTS, "1 2\n\n15 3\n11 4", (1, 2, 15, 3, 11, 4)),
@@ -62,10 +65,31 @@ def test_typing(model, text, observations):
         (UMBRELLA, "no umbrella\n\numbrella\numbrella", ("no umbrella", None, "umbrella", "umbrella")),
         (DNA, "AC\n\nG\nT", tuple("ACGT")),
         (PLANE, "1\t2\n\t\n3\t4\n5\t6", ((1, 2), None, (3, 4), (5, 6))),
+        (PLANE, "1100,5\t0,5\n1.200\t0,25\n", ((1100.5, 0.5), (1200, 0.25))),
+        (PLANE, "1,100.5\t2\r\n", ((1100.5, 2),)),
+        (PLANE, "\t1\n2\t3\n4\t\n", ((None, 1), (2, 3), (4, None))),
+        (PLANE, "1\t2\t3\t4\n5\t6\t7\t8", ((1, 2, 3, 4), (5, 6, 7, 8))),
+        (PLANE, "[\n\t[1, 2],\n\t[3, 4]\n]", ((1, 2), (3, 4))),
+        (PLANE, "1,2\n3,4", ((1, 2), (3, 4))),
     ],
 )
 def test_a_pasted_column_has_a_tick_for_each_cell(model, text, observations):
     assert read_observations(as_typed(text, model.emission), model.emission) == observations
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "cause"),
+    [
+        (LEVEL, "1,200\n3,400", '"1,200" could have thousands or decimals'),
+        (PLANE, "1,200\t5\n3,400\t6", '"1,200" could have thousands or decimals'),
+        (LEVEL, "1 234,5\n2 100\n987", "the spaces could be"),
+        (PLANE, "1,5 2,5\n3,5 4,5", "the commas could be"),
+        (PLANE, "1,5;2\n3;4,5", "the commas could be"),
+    ],
+)
+def test_a_paste_that_reads_two_ways_is_refused(model, text, cause):
+    with pytest.raises(Refusal, match=cause):
+        as_typed(text, model.emission)
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".csv"])
