@@ -58,7 +58,7 @@ def find_separator(text: str) -> str | None:
         return declared[1]
     lines = _sample(text)
     counts = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
-    if max(counts[","], counts[";"]) > sum("\t" in line.strip() for line in lines):
+    if max(counts[","], counts[";"]) > 2 * sum("\t" in line.strip() for line in lines):
         counts["\t"] = 0  # Tabs only indent or end the lines.
     if _has_decimal_commas("".join(lines)):
         counts[","] = 0

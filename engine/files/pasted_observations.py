@@ -55,7 +55,11 @@ def read_column(
 ) -> list[float | str | None]:
     """Read cells as numbers or sums of money. Counts have no decimals, so there 1,234 is not in doubt."""
     mark = decimal_mark or (None if has_decimals else ".")
-    return [read_amount(each, mark) if isinstance(each, str) else each for each in read_numbers(cells, mark)]
+
+    def amount(cell: str) -> float | str:
+        return read_amount(cell, mark or (None if is_doubtful(cell) else "."))
+
+    return [amount(each) if isinstance(each, str) else each for each in read_numbers(cells, mark)]
 
 
 def _are_numbers(cells: Iterable[str]) -> bool:

@@ -125,11 +125,9 @@ def _one_column(sheet: Worksheet) -> Worksheet:
 def _has_one_value_a_row(column: Worksheet, target: Target) -> bool:
     cells = [row[0] for row in without_comments(column, target.symbols).values()]
     later = cells[len(cells) // 2 :]
-    if (
-        len(cells) < 2
-        or target.width > 1
-        or (column.loose and (target.symbols or any(" " in cell for cell in later)))
-    ):
+    spaced = [cell for cell in later if " " in cell]
+    has_thousands = 2 * len(spaced) <= len(later) and all(map(is_amount, spaced))  # 1 000 among 998 and 999.
+    if len(cells) < 2 or target.width > 1 or (column.loose and (target.symbols or not has_thousands)):
         return False
     if target.emission:
         return 2 * sum(map(target.fits, cells)) >= len(cells)
