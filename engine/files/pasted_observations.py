@@ -11,8 +11,8 @@ from ..model.emissions.numeric import not_a_number
 from ..model.sequence import MISSING
 from .observation_text import read_numbers, read_observations
 
-DOUBTFUL_COMMAS = Message("the commas could be within numbers or between them: put tabs between numbers")
-_DOUBTFUL_SPACES = Message("the spaces could be within numbers or between them: put tabs between numbers")
+DOUBTFUL_COMMAS = Message("the commas could be within numbers or between them: leave them out, or use tabs")
+_DOUBTFUL_SPACES = Message("the spaces could be within numbers or between them: leave them out, or use tabs")
 _FIRST_CELLS = 50
 _MOST_GROUPS = 3  # Four numbers of three digits are a list, and not a number in the billions.
 
