@@ -36,7 +36,7 @@ class TickColumn(NamedTuple):
     names: tuple[str, ...]
     sensor: int = 0
     feature: int | None = None  # None unless the sensor has several.
-    has_decimals: bool = False
+    has_decimals: bool = False  # Counts have none.
 
     def read(self, cells: list[str], decimal_mark: str | None = None) -> list[Any]:
         """What means nothing here is kept as typed, to be marked."""
@@ -253,11 +253,13 @@ class TickSheet:
         column = self.columns[min(self._headed(lines[:1]), default=left)]
         if not (all(map(column.takes, lines)) or (not column.names and is_number_column(lines))):
             return False
-        rests = [line.split(",")[1] for line in lines if "," in line]
+        after_commas = [line.split(",")[1] for line in lines if "," in line]
         has_title = not ("," in lines[0] or column.takes(lines[0]) or is_amount(lines[0]))
-        fits_across = any(all(map(following.takes, rests)) for following in self.columns[left + 1 : left + 2])
+        fits_across = any(
+            all(map(following.takes, after_commas)) for following in self.columns[left + 1 : left + 2]
+        )
         fits_down = len(lines) == 1 and lines[0].count(",") > 1
-        if rests and not column.names and not has_title and (fits_across or fits_down):
+        if after_commas and not column.names and not has_title and (fits_across or fits_down):
             raise Refusal(DOUBTFUL_COMMAS)
         return True
 

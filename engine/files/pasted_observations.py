@@ -28,6 +28,8 @@ def as_typed(pasted: str, emission: Emission) -> str:
         words = iter(_plain_numbers(list(chain.from_iterable(cells)), emission))
         return "".join(f"({', '.join(islice(words, len(row)))}) " for row in cells)
     if len(first) < 2:
+        if width == 1 and "," in pasted and is_number_column(first):  # 1,234.5 is one tick or two.
+            raise Refusal(DOUBTFUL_COMMAS)
         return pasted
     if width == 1:
         return " ".join(_plain_numbers(rows, emission)) + " " if is_number_column(first) else pasted

@@ -174,7 +174,9 @@ def _number_draws(story: Story, tick: int, part: str) -> list[StoryDraw]:
         points = np.tile(np.array([value - 1, value, *cuts])[:, None], len(values))
         before, number, *edges = np.exp(sensor.log_tails(points)[0][:, state, feature]).tolist()
         decimals = 2 - math.floor(math.log10(sd or 1))  # Enough to tell the cuts apart, however far from 0.
-        texts = [shortest(round(cut, decimals)) if sensor.is_density else str(cut) for cut in cuts]
+        texts = [
+            shortest(round(float(cut), decimals) or 0) if sensor.is_density else str(cut) for cut in cuts
+        ]
         lows = texts if sensor.is_density else [str(cut + 1) for cut in cuts]
         between = (f"{low} … {high}" for low, high in zip(lows, texts[1:], strict=False))
         names: list[Message | str] = [f"≤ {texts[0]}", *between, f"> {texts[-1]}"]

@@ -220,14 +220,14 @@ class ObservationsSection(QWidget):
         if refusal:
             self.notice.show_refusal(refusal)
 
-    def _retyper(self) -> Callable[[str], Sequence]:
+    def _text_reader(self) -> Callable[[str], Sequence]:
         model, sequence = self._session.draft.model, self._session.sequence
         if self._is_chain:
             return lambda text: with_path(sequence, read_names(text, model.states))
         return lambda text: retyped(sequence, read_observations(text, model.emission))
 
     def _typed(self, text: str, undo_group: object) -> None:
-        self._put(tr("Type Observations"), partial(self._retyper(), text), undo_group)
+        self._put(tr("Type Observations"), partial(self._text_reader(), text), undo_group)
         if self.box.isReadOnly():
             self._shown = None
             QTimer.singleShot(0, self, self._refresh)
@@ -235,9 +235,9 @@ class ObservationsSection(QWidget):
     def _pasted(self, text: str) -> None:
         emission, old = self._session.draft.model.emission, self.box.toPlainText()
         if len(text) > _MOST_PASTED_LETTERS:
-            cursor, retype = self.box.textCursor(), self._retyper()
+            cursor, read = self.box.textCursor(), self._text_reader()
             before, after = old[: cursor.selectionStart()], old[cursor.selectionEnd() :]
-            self._make_in_background(tr("Paste"), lambda: retype(before + as_typed(text, emission) + after))
+            self._make_in_background(tr("Paste"), lambda: read(before + as_typed(text, emission) + after))
             return
         try:
             self.box.insertPlainText(as_typed(text, emission))

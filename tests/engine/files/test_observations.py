@@ -56,6 +56,7 @@ def test_typing(model, text, observations):
         (LEVEL, "Close\r\n1,200.50\r\n9,000.00\r\n30.00\r\n", ("Close", 1200.5, 9000, 30)),
         (LEVEL, "1\u202f200,50\n9\u00a0000,00", (1200.5, 9000)),
         (LEVEL, "$1,200.50\n($30.00)", (1200.5, -30)),
+        (LEVEL, "1.5,2.5,3", (1.5, 2.5, 3)),
         (LEVEL, "Price\n1.234,5", ("Price", 1234.5)),
         (LEVEL, "170 165 180 175\n160 168", (170, 165, 180, 175, 160, 168)),
         (COUNTS, "1,200\n\n3,400\n5", (1200, None, 3400, 5)),
@@ -82,6 +83,7 @@ def test_a_pasted_column_has_a_tick_for_each_cell(model, text, observations):
     [
         (LEVEL, "1,200\n3,400", '"1,200" could have thousands or decimals'),
         (PLANE, "1,200\t5\n3,400\t6", '"1,200" could have thousands or decimals'),
+        (LEVEL, "1,234.5\r\n", "the commas could be"),
         (LEVEL, "1 234,5\n2 100\n987", "the spaces could be"),
         (PLANE, "1,5 2,5\n3,5 4,5", "the commas could be"),
         (PLANE, "1,5;2\n3;4,5", "the commas could be"),
